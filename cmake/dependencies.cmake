@@ -1,0 +1,45 @@
+# Every library that sbdiag uses, as the target sbdiag_dependencies. tools/install-deps installs them.
+
+if(APPLE)
+  # Homebrew keeps these out of its main prefix, and macOS has no headers for its own libarchive.
+  find_program(BREW brew)
+  if(BREW)
+    execute_process(COMMAND ${BREW} --prefix OUTPUT_VARIABLE brew_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
+    list(APPEND CMAKE_PREFIX_PATH ${brew_prefix}/opt/libarchive ${brew_prefix}/opt/sqlite
+         ${brew_prefix}/opt/openssl@3 ${brew_prefix})
+  endif()
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
+find_package(LibArchive REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
+pkg_check_modules(plist REQUIRED IMPORTED_TARGET libplist-2.0)
+pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
+
+# Debian 12's RE2 has no CMake package.
+find_package(re2 CONFIG QUIET)
+if(NOT TARGET re2::re2)
+  pkg_check_modules(re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
+  add_library(re2::re2 ALIAS PkgConfig::re2)
+endif()
+
+add_library(sbdiag_dependencies INTERFACE)
+target_link_libraries(sbdiag_dependencies INTERFACE
+  absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor absl::str_format
+  absl::strings absl::time re2::re2 nlohmann_json::nlohmann_json simdjson::simdjson
+  tomlplusplus::tomlplusplus LibArchive::LibArchive OpenSSL::Crypto PkgConfig::sqlite PkgConfig::plist
+  PkgConfig::lz4 Threads::Threads ${CMAKE_DL_LIBS})
+
+if(NOT APPLE)
+  pkg_check_modules(acl REQUIRED IMPORTED_TARGET libacl)
+  target_link_libraries(sbdiag_dependencies INTERFACE PkgConfig::acl)
+  # Abseil is dozens of shared libraries; loading only those in use shortens every start.
+  target_link_options(sbdiag_dependencies INTERFACE LINKER:--as-needed)
+endif()

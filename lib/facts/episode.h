@@ -1,0 +1,117 @@
+// What the correlator hands to the rules: facts that belong to one possible incident, already joined.
+// The pointers are into the Evidence, which must outlive the episode.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/facts/report.h"
+
+namespace sbdiag {
+
+// How a denial is connected to an episode, weakest first.
+enum class Tie {
+  kNone,
+  kNoise,      // the program's own, but known to be harmless
+  kUnmatched,  // the program's own, but not what failed
+  kDoubtful,   // nothing failed, and it may be a system daemon's or one line of a whole log
+  kPicked,     // nothing else is known, and the user picked it out
+  kProcess,
+  kOperation,
+  kSymptom,
+  kPath,
+};
+constexpr auto Spellings(Tie /*tag*/) {
+  return std::array{"none", "noise", "unmatched", "doubtful", "picked", "process", "operation", "symptom", "path"};
+}
+
+struct TiedDenial {
+  const Denial* denial = nullptr;
+  Tie tie = Tie::kNone;
+
+  bool IsCausal() const { return tie >= Tie::kPicked; }
+};
+
+enum class BlockerType { kMode, kAcl, kFlag, kReadOnly, kOwner };
+constexpr auto Spellings(BlockerType /*tag*/) { return std::array{"mode", "acl", "flag", "read-only", "owner"}; }
+
+// The component of a path whose permissions refuse an access.
+struct Blocker {
+  static constexpr const char* kKind = "blocker";
+  std::string path;
+  BlockerType type = BlockerType::kMode;
+  std::string error;      // the errno that it gives
+  std::string detail;     // in words
+  std::string entry;      // the flag, or the ACL entry; for a POSIX ACL, its "user:ID"
+  std::string lacks;      // r, w or x
+  bool owned = false;     // by whoever was refused
+  bool explains = false;  // a failure on this path has this errno
+  std::string text;
+  Origin origin;
+
+  static void Fields(auto& self, auto&& field) {
+    field("path", self.path);
+    field("type", self.type);
+    field("error", self.error);
+    field("detail", self.detail);
+    field("entry", self.entry);
+    field("lacks", self.lacks);
+    field("owned", self.owned);
+    field("explains", self.explains);
+  }
+};
+
+// A failing path on which nothing blocks, as far as it could be examined.
+struct ClearPath {
+  static constexpr const char* kKind = "clear-path";
+  std::string path;
+  bool partial = false;  // some ACLs were not read
+  Origin origin;
+
+  static void Fields(auto& self, auto&& field) {
+    field("path", self.path);
+    field("partial", self.partial);
+  }
+};
+
+struct SegmentUse {
+  static constexpr const char* kKind = "segment-use";
+  int64_t used = 0;
+  int64_t slots = 0;
+  int64_t percent = 0;
+  int64_t unattached = 0;
+  Origin origin;
+
+  static void Fields(auto& self, auto&& field) {
+    field("used", self.used);
+    field("slots", self.slots);
+    field("percent", self.percent);
+    field("unattached", self.unattached);
+  }
+};
+
+struct Episode {
+  Incident incident;                     // onset, sessions, contrasts and changes; the rules fill in the rest
+  std::vector<const Failure*> failures;  // one of each kind, the most telling first
+  std::vector<TiedDenial> denials;       // the most telling first
+  std::vector<const TccRequest*> tcc_requests;
+  std::vector<const TccFault*> tcc_faults;
+  std::vector<const PathState*> paths;
+  std::vector<Blocker> blockers;
+  std::vector<ClearPath> clear_paths;
+  std::vector<const Process*> processes;  // of the affected
+  std::vector<ToolSighting> tools;
+  std::vector<Segment> segments;
+  std::optional<SegmentUse> segment_use;
+};
+
+// What the user said they are asking about.
+struct Focus {
+  std::vector<std::string> paths;
+  std::vector<std::string> processes;
+
+  bool IsSet() const { return !paths.empty() || !processes.empty(); }
+};
+
+}  // namespace sbdiag

@@ -1,0 +1,138 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "lib/facts/events.h"
+#include "lib/facts/session.h"
+#include "lib/facts/state.h"
+
+namespace sbdiag {
+
+// How far one source of evidence could be read.
+struct Source {
+  std::string name;
+  SourceKind kind = SourceKind::kText;
+  SourceStatus status = SourceStatus::kOk;
+  std::string detail;
+
+  bool ReadInFull() const { return status == SourceStatus::kOk || status == SourceStatus::kEmpty; }
+  static void Fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("kind", self.kind);
+    field("status", self.status);
+    field("detail", self.detail);
+  }
+};
+
+inline SourceStatus StatusFor(const absl::Status& status) {
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return SourceStatus::kOk;
+    case absl::StatusCode::kNotFound:
+      return SourceStatus::kMissing;
+    case absl::StatusCode::kPermissionDenied:
+      return SourceStatus::kDenied;
+    case absl::StatusCode::kDeadlineExceeded:
+      return SourceStatus::kTimedOut;
+    case absl::StatusCode::kOutOfRange:
+    case absl::StatusCode::kResourceExhausted:
+      return SourceStatus::kTruncated;
+    case absl::StatusCode::kUnimplemented:
+      return SourceStatus::kUnsupported;
+    default:
+      return SourceStatus::kDamaged;
+  }
+}
+
+// A statement and the evidence behind it.
+struct Claim {
+  std::string text;
+  Origin origin;
+  std::string excerpt;  // the evidence line itself
+  std::string rule;
+
+  static void Fields(auto& self, auto&& field) {
+    field("text", self.text);
+    field("source", self.origin.source);
+    field("line", self.origin.line);
+    field("excerpt", self.excerpt);
+    field("rule", self.rule);
+  }
+};
+
+struct ProfileText {
+  std::string source;
+  std::string text;
+};
+
+// Names that identify people and machines, for redaction.
+struct Names {
+  std::vector<std::string> users;
+  std::vector<std::string> hosts;
+};
+
+struct Window {
+  When since;
+  When until;
+
+  // A fact with no time is in every window.
+  bool Holds(When time) const { return !time || ((!since || *time >= *since) && (!until || *time <= *until)); }
+  static void Fields(auto& self, auto&& field) {
+    field("since", self.since);
+    field("until", self.until);
+  }
+};
+
+// Everything known about one machine.
+struct Evidence {
+  std::string host;        // the bundle's file name; empty for loose files
+  bool collected = false;  // gathered wholesale by sbdiag or sysdiagnose, not picked out by a person
+  bool aliased = false;    // user names are aliases
+  When collected_at;
+  Window window;
+  When newest;
+  std::optional<absl::TimeZone> zone;  // the evidence's own
+  Machine machine;
+  Names names;
+  std::vector<Source> sources;
+  std::vector<std::string> notes;
+
+  std::vector<Denial> denials;
+  int64_t denial_total = 0;  // exact, even where `denials` had to leave some out
+  std::vector<Failure> failures;
+  int64_t failure_total = 0;
+  int64_t log_records = 0;
+  std::optional<Claim> complaint;  // the first line that sounds like an error but is no known shape
+  std::vector<TccRequest> tcc_requests;
+  std::vector<TccFault> tcc_faults;
+  std::vector<TccGrant> tcc_grants;
+  std::vector<LogLoss> losses;
+  std::vector<ToolSighting> tools;
+  std::vector<Probe> probes;
+  std::vector<Change> changes;
+  std::vector<PathState> paths;
+  std::vector<Mount> mounts;
+  std::vector<Process> processes;
+  std::vector<Segment> segments;
+  std::vector<IpcLimit> ipc_limits;
+  std::vector<Account> accounts;
+  std::vector<Setting> settings;
+  std::vector<Session> sessions;
+  std::vector<Command> commands;
+  std::vector<ProfileText> profiles;
+
+  // True when there is a source of this kind and one of them was read in full, none in part.
+  bool Covers(SourceKind kind) const {
+    bool read = false;
+    for (const Source& source : sources) {
+      if (source.kind != kind || source.status == SourceStatus::kMissing) continue;
+      if (!source.ReadInFull()) return false;
+      read = true;
+    }
+    return read;
+  }
+};
+
+}  // namespace sbdiag

@@ -1,0 +1,291 @@
+// The outcome of an analysis. The field lists are the JSON report.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/facts/evidence.h"
+
+namespace sbdiag {
+
+struct Hypothesis {
+  Cause cause = Cause::kUndetermined;
+  Standing standing = Standing::kOpen;
+  std::vector<Claim> support;
+  std::vector<Claim> against;
+
+  static void Fields(auto& self, auto&& field) {
+    field("cause", self.cause);
+    field("standing", self.standing);
+    field("for", self.support);
+    field("against", self.against);
+  }
+};
+
+struct Fix {
+  std::string text;
+  std::string snippet;
+  std::string risk;
+  bool restart = false;
+  std::string rule;
+
+  static void Fields(auto& self, auto&& field) {
+    field("text", self.text);
+    field("snippet", self.snippet);
+    field("risk", self.risk);
+    field("restart", self.restart);
+    field("rule", self.rule);
+  }
+};
+
+struct Interval {
+  absl::Time from;
+  absl::Time to;
+};
+
+// One session's part in one incident.
+struct SessionOutcome {
+  std::string id;
+  std::string account;
+  std::string host;
+  State state = State::kUnknown;
+  When onset;
+  When recovery;
+  std::string version;
+  std::optional<double> uptime_s;
+  std::optional<int64_t> pid;
+  std::optional<bool> sandboxed;
+  std::string responsible;
+  Origin origin;  // the line that shows its state
+  Origin recovery_origin;
+  // For the picture.
+  std::vector<Interval> active;
+  std::optional<Interval> stall;
+  std::vector<absl::Time> failures;
+
+  static void Fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("account", self.account);
+    field("host", self.host);
+    field("state", self.state);
+    field("onset", self.onset);
+    field("recovery", self.recovery);
+    field("version", self.version);
+    field("uptime_s", self.uptime_s);
+    field("pid", self.pid);
+    field("sandboxed", self.sandboxed);
+    field("responsible", self.responsible);
+    field("source", self.origin.source);
+    field("line", self.origin.line);
+    field("recovery_source", self.recovery_origin.source);
+    field("recovery_line", self.recovery_origin.line);
+  }
+};
+
+enum class Separation { kSeparates, kDoesNot, kNotTestable };
+constexpr auto Spellings(Separation /*tag*/) { return std::array{"separates", "does-not-separate", "not-testable"}; }
+
+struct Contrast {
+  static constexpr const char* kKind = "contrast";
+  std::string axis;
+  Separation result = Separation::kNotTestable;
+  std::string affected;  // the values seen on each side
+  std::string unaffected;
+  Origin origin;
+
+  static void Fields(auto& self, auto&& field) {
+    field("axis", self.axis);
+    field("result", self.result);
+    field("affected", self.affected);
+    field("unaffected", self.unaffected);
+  }
+};
+
+struct NearbyChange {
+  absl::Time time;
+  ChangeKind kind = ChangeKind::kFile;
+  std::string text;
+  bool circumstantial = false;  // it happens all the time, so its timing says nothing
+  Origin origin;
+
+  static void Fields(auto& self, auto&& field) {
+    field("time", self.time);
+    field("kind", self.kind);
+    field("text", self.text);
+    field("circumstantial", self.circumstantial);
+    field("source", self.origin.source);
+    field("line", self.origin.line);
+  }
+};
+
+struct Onset {
+  When first;
+  When last;
+  std::optional<double> spread_s;
+
+  void Widen(When time) {
+    KeepEarliest(first, time);
+    KeepLatest(last, time);
+    if (first && last) spread_s = absl::ToDoubleSeconds(*last - *first);
+  }
+  static void Fields(auto& self, auto&& field) {
+    field("first", self.first);
+    field("last", self.last);
+    field("spread_s", self.spread_s);
+  }
+};
+
+struct Verdict {
+  Cause cause = Cause::kNone;
+  std::optional<Grade> grade;
+  std::string summary;
+
+  static void Fields(auto& self, auto&& field) {
+    field("cause", self.cause);
+    field("grade", self.grade);
+    field("summary", self.summary);
+  }
+};
+
+struct Incident {
+  Verdict verdict;
+  std::string fingerprint;
+  std::string next_check;
+  std::string next_command;
+  std::optional<std::string> operation;
+  std::optional<std::string> target;
+  std::vector<Claim> symptoms;
+  Onset onset;
+  When recovery;
+  std::optional<double> lost_s;
+  When last_seen;
+  std::vector<std::string> hosts;
+  std::vector<SessionOutcome> sessions;
+  std::vector<std::string> separated_by;
+  std::vector<std::string> not_separated_by;
+  std::vector<Contrast> contrasts;
+  std::vector<NearbyChange> changes;
+  std::vector<Hypothesis> hypotheses;
+  std::vector<Claim> notes;
+  std::vector<std::string> not_checked;
+  std::vector<Fix> fixes;
+  bool secondary = false;  // a separate matter, seen beside the main one
+
+  int64_t Count(State state) const {
+    int64_t count = 0;
+    for (const SessionOutcome& session : sessions) count += static_cast<int64_t>(session.state == state);
+    return count;
+  }
+  static void Fields(auto& self, auto&& field) {
+    Verdict::Fields(self.verdict, field);
+    field("fingerprint", self.fingerprint);
+    field("next_check", self.next_check);
+    field("next_command", self.next_command);
+    field("operation", self.operation);
+    field("target", self.target);
+    field("symptoms", self.symptoms);
+    field("onset", self.onset);
+    field("recovery", self.recovery);
+    field("lost_s", self.lost_s);
+    field("last_seen", self.last_seen);
+    field("hosts", self.hosts);
+    field("sessions", self.sessions);
+    field("separated_by", self.separated_by);
+    field("not_separated_by", self.not_separated_by);
+    field("contrasts", self.contrasts);
+    field("changes", self.changes);
+    field("hypotheses", self.hypotheses);
+    field("notes", self.notes);
+    field("not_checked", self.not_checked);
+    field("fixes", self.fixes);
+  }
+};
+
+struct RankedDenial {
+  Denial denial;
+  Role role = Role::kUnknown;
+  std::string reason;
+  std::string profile_rule;  // the rule of a given .sb file that decides it
+  std::string host;
+
+  static void Fields(auto& self, auto&& field) {
+    field("mechanism", self.denial.mechanism);
+    field("process", self.denial.process);
+    field("operation", self.denial.operation);
+    field("target", self.denial.target);
+    field("count", self.denial.count);
+    field("role", self.role);
+    field("reason", self.reason);
+    field("profile_rule", self.profile_rule);
+    field("first", self.denial.first);
+    field("last", self.denial.last);
+    field("host", self.host);
+    field("source", self.denial.origin.source);
+    field("line", self.denial.origin.line);
+  }
+};
+
+struct Totals {
+  int64_t denials = 0;
+  int64_t denials_omitted = 0;  // counted in `denials`, but in no row of the report
+  int64_t failures = 0;
+  int64_t tcc_requests = 0;
+  int64_t tcc_grants = 0;
+  int64_t loss_events = 0;
+  int64_t hosts = 0;
+
+  static void Fields(auto& self, auto&& field) {
+    field("denials", self.denials);
+    field("denials_omitted", self.denials_omitted);
+    field("failures", self.failures);
+    field("tcc_requests", self.tcc_requests);
+    field("tcc_grants", self.tcc_grants);
+    field("loss_events", self.loss_events);
+    field("hosts", self.hosts);
+  }
+};
+
+struct BundleDigest {
+  std::string name;
+  std::string sha256;
+
+  static void Fields(auto& self, auto&& field) {
+    field("name", self.name);
+    field("sha256", self.sha256);
+  }
+};
+
+struct Report {
+  int64_t schema = 1;
+  Verdict verdict;
+  std::vector<Incident> incidents;
+  std::vector<RankedDenial> denials;
+  Totals totals;
+  std::vector<Source> sources;
+  std::vector<Probe> probes;
+  std::vector<std::string> environment;
+  std::vector<std::string> notes;
+  std::vector<BundleDigest> bundles;
+  std::string tool_version;
+  std::string rules_version;
+  absl::TimeZone zone;
+  Names names;
+
+  static void Fields(auto& self, auto&& field) {
+    field("schema", self.schema);
+    field("verdict", self.verdict);
+    field("incidents", self.incidents);
+    field("denials", self.denials);
+    field("totals", self.totals);
+    field("sources", self.sources);
+    field("probes", self.probes);
+    field("environment", self.environment);
+    field("notes", self.notes);
+    field("bundles", self.bundles);
+    field("tool_version", self.tool_version);
+    field("rules_version", self.rules_version);
+  }
+};
+
+}  // namespace sbdiag

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace sbdiag {
+
+// CMakeLists.txt reads the project's version from this line.
+inline constexpr const char* kVersion = "0.1.0";
+
+}  // namespace sbdiag

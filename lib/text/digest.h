@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "lib/text/strings.h"
+
+struct evp_md_ctx_st;
+
+namespace sbdiag {
+
+class Sha256 {
+ public:
+  Sha256();
+  void Add(string_view bytes);
+  // Lower-case hex. Call once.
+  std::string Finish();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+std::string Sha256Of(string_view bytes);
+
+}  // namespace sbdiag

@@ -1,0 +1,115 @@
+#include "lib/text/json.h"
+
+#include <simdjson.h>
+
+#include <bit>
+#include <cmath>
+
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+struct JsonElement {
+  static simdjson::dom::element Of(const JsonValue& value) {
+    return std::bit_cast<simdjson::dom::element>(value.element_);
+  }
+
+  static JsonValue View(simdjson::dom::element element) {
+    JsonValue value;
+    value.element_ = std::bit_cast<decltype(value.element_)>(element);
+    value.exists_ = !element.is_null();
+    return value;
+  }
+
+  template <class T>
+  static std::optional<T> As(const JsonValue& value) {
+    T result{};
+    if (!value.exists_ || Of(value).get(result) != simdjson::SUCCESS) return std::nullopt;
+    return result;
+  }
+};
+
+bool JsonValue::IsObject() const { return exists_ && JsonElement::Of(*this).is_object(); }
+bool JsonValue::IsArray() const { return exists_ && JsonElement::Of(*this).is_array(); }
+bool JsonValue::IsString() const { return exists_ && JsonElement::Of(*this).is_string(); }
+
+JsonValue JsonValue::operator[](string_view key) const {
+  simdjson::dom::element member;
+  if (!exists_ || JsonElement::Of(*this).at_key({key.data(), key.size()}).get(member) != simdjson::SUCCESS) return {};
+  return JsonElement::View(member);
+}
+
+string_view JsonValue::Text() const {
+  const std::string_view text = JsonElement::As<std::string_view>(*this).value_or("");
+  return {text.data(), text.size()};
+}
+
+std::optional<double> JsonValue::Number() const { return JsonElement::As<double>(*this); }
+std::optional<bool> JsonValue::Bool() const { return JsonElement::As<bool>(*this); }
+
+std::optional<int64_t> JsonValue::Integer() const {
+  if (const auto whole = JsonElement::As<int64_t>(*this)) return whole;
+  const std::optional<double> number = Number();
+  if (!number || std::fabs(*number) > 9e18) return std::nullopt;
+  return static_cast<int64_t>(*number);
+}
+
+std::vector<JsonValue> JsonValue::Items() const {
+  std::vector<JsonValue> items;
+  if (const auto array = JsonElement::As<simdjson::dom::array>(*this)) {
+    for (const simdjson::dom::element item : *array) items.push_back(JsonElement::View(item));
+  }
+  return items;
+}
+
+std::vector<std::pair<string_view, JsonValue>> JsonValue::Members() const {
+  std::vector<std::pair<string_view, JsonValue>> members;
+  if (const auto object = JsonElement::As<simdjson::dom::object>(*this)) {
+    for (const auto member : *object)
+      members.emplace_back(string_view(member.key.data(), member.key.size()), JsonElement::View(member.value));
+  }
+  return members;
+}
+
+std::string JsonValue::Dump() const { return exists_ ? simdjson::minify(JsonElement::Of(*this)) : "null"; }
+
+std::vector<string_view> JsonValue::Strings() const {
+  if (IsString()) return {Text()};
+  std::vector<JsonValue> children = Items();
+  for (const auto& member : Members()) children.push_back(member.second);
+  std::vector<string_view> strings;
+  for (const JsonValue& child : children) {
+    for (const string_view text : child.Strings()) strings.push_back(text);
+  }
+  return strings;
+}
+
+struct JsonReader::State {
+  simdjson::dom::parser parser;
+};
+
+JsonReader::JsonReader() = default;
+JsonReader::~JsonReader() = default;
+
+absl::StatusOr<JsonValue> JsonReader::Parse(string_view text) {
+  if (text.empty()) return absl::InvalidArgumentError("not valid JSON: it is empty");
+  if (!state_) {
+    state_ = std::make_unique<State>();
+    if (state_->parser.allocate(text.size(), kMaxDepth) != simdjson::SUCCESS)
+      return absl::ResourceExhaustedError("out of memory");
+  }
+  simdjson::dom::element root;
+  simdjson::error_code error = state_->parser.parse(text.data(), text.size()).get(root);
+  if (error == simdjson::UTF8_ERROR || error == simdjson::STRING_ERROR) {
+    static const Pattern kSurrogate(R"(\\u[dD][89a-fA-F][0-9a-fA-F]{2})");
+    const std::string mended = kSurrogate.Replace(ToUtf8(text), "\\ufffd");
+    error = state_->parser.parse(mended).get(root);
+  }
+  if (error == simdjson::DEPTH_ERROR)
+    return absl::ResourceExhaustedError(absl::StrCat("JSON nested deeper than the limit of ", kMaxDepth, " levels"));
+  if (error != simdjson::SUCCESS)
+    return absl::InvalidArgumentError(absl::StrCat("not valid JSON: ", simdjson::error_message(error)));
+  return JsonElement::View(root);
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/string_view.h"
+
+namespace sbdiag {
+
+// Debian 12's Abseil has its own string_view; in current Abseil this is std::string_view.
+using absl::string_view;
+
+inline bool OneOf(string_view text, std::initializer_list<string_view> choices) {
+  for (const string_view choice : choices) {
+    if (text == choice) return true;
+  }
+  return false;
+}
+
+inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+inline bool IsAlnum(char c) { return absl::ascii_isalnum(static_cast<unsigned char>(c)); }
+inline string_view Trim(string_view text) { return absl::StripAsciiWhitespace(text); }
+
+// `lower` must be in lower case. Returns npos when it is absent.
+size_t FindFolded(string_view text, string_view lower);
+
+std::optional<int64_t> ToInteger(string_view text, int base = 10);
+
+std::vector<string_view> Split(string_view text, char separator);
+// Splits at runs of spaces and tabs.
+std::vector<string_view> Words(string_view text);
+// A final newline does not start another line.
+std::vector<string_view> Lines(string_view text);
+std::string Join(const std::vector<std::string>& items, string_view separator);
+// "a, b and 3 more", showing at most `most` items.
+std::string Listing(const std::vector<std::string>& items, size_t most = 4);
+void AddOnce(std::vector<std::string>& items, string_view item);
+bool Has(const std::vector<std::string>& items, string_view item);
+
+// "1 session", "2 sessions".
+std::string Plural(int64_t count, string_view noun);
+
+// Cuts to about `bytes` at a character boundary, marking the cut with an ellipsis.
+std::string Shorten(string_view text, size_t bytes);
+
+void AppendUtf8(std::string& out, uint32_t code_point);
+// Keeps valid UTF-8 and reads every other byte as Windows-1252.
+std::string ToUtf8(string_view bytes);
+// Valid UTF-8 on one line, with control and text-direction characters spelled out as escapes.
+std::string Printable(string_view text);
+
+}  // namespace sbdiag
