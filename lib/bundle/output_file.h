@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "lib/text/strings.h"
+
+namespace sbdiag {
+
+enum class Existing { kKeep, kReplace };
+
+// Says early what WritePrivateFile would say about the name: that it is taken, or its folder missing.
+absl::Status CheckOutputName(const std::string& path, Existing existing);
+
+// Writes with mode 0600 under a temporary name and renames, so that `path` is whole or untouched
+// whatever happens. A pipe or device, such as /dev/stdout, is written directly.
+absl::Status WritePrivateFile(const std::string& path, string_view bytes, Existing existing);
+
+}  // namespace sbdiag
