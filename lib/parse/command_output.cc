@@ -1,0 +1,262 @@
+#include "lib/parse/command_output.h"
+
+#include <algorithm>
+
+#include "absl/strings/strip.h"
+#include "lib/text/paths.h"
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kMostRows = 20'000;
+
+// Leaves the last element in place for the caller to fill, however many rows there are.
+template <class Fact>
+Fact& AddRow(std::vector<Fact>& rows, Fact row) {
+  if (rows.size() >= kMostRows) rows.pop_back();
+  return rows.emplace_back(std::move(row));
+}
+
+int64_t ModeBits(string_view letters) {
+  int64_t mode = 0;
+  for (size_t i = 0; i < 9; ++i) mode = (mode << 1) | static_cast<int64_t>(!absl::StrContains("-ST", letters[i]));
+  const auto special = [&](size_t index) { return static_cast<int64_t>(absl::StrContains("sStT", letters[index])); };
+  return mode | (special(2) << 11) | (special(5) << 10) | (special(8) << 9);
+}
+
+FileType TypeOf(char letter) {
+  if (letter == '-') return FileType::kFile;
+  if (letter == 'd') return FileType::kFolder;
+  return letter == 'l' ? FileType::kLink : FileType::kSpecial;
+}
+
+std::vector<std::string> Columns(string_view header) {
+  const std::string upper = absl::AsciiStrToUpper(header);
+  const std::vector<string_view> words = Words(upper);
+  return {words.begin(), words.end()};
+}
+
+string_view Cell(const std::vector<std::string>& columns, const std::vector<string_view>& cells, string_view name) {
+  const auto index = static_cast<size_t>(std::find(columns.begin(), columns.end(), name) - columns.begin());
+  return index < columns.size() && index < cells.size() ? cells[index] : string_view();
+}
+
+// The columns follow the user's SELECT, so a lone 1 may be client_type and tells nothing.
+std::optional<TccGrant> ParseGrantRow(string_view line) {
+  const std::vector<string_view> cells = Split(line, '|');
+  TccGrant grant;
+  std::vector<int64_t> numbers;
+  for (const string_view padded : cells) {
+    const string_view cell = Trim(padded);
+    if (const std::optional<int64_t> number = ToInteger(cell)) {
+      numbers.push_back(*number);
+      if (!grant.modified) grant.modified = FromEpoch(*number);
+    } else if (absl::StartsWith(cell, "kTCCService") && grant.service.empty() && !absl::StrContains(cell, ' ')) {
+      grant.service = std::string(cell);
+    } else if (grant.client.empty()) {
+      grant.client = std::string(cell);
+    }
+  }
+  if (grant.service.empty() || grant.client.empty() || numbers.empty()) return std::nullopt;
+  const bool typed =
+      numbers.size() >= 2 && numbers[0] <= 1 && numbers[1] <= 5 && (numbers[0] == 1) == IsAbsolute(grant.client);
+  grant.answer = FromAuthValue(numbers[typed ? 1 : 0]);
+  return grant;
+}
+
+}  // namespace
+
+std::optional<Mount> ParseMountLine(string_view line) {
+  static const Pattern kMount(R"(^(?:map )?\S+ on (/.*?)(?: type (\S+))? \(([\w-]+(?:=\S+?)?(?:, ?[^()]*)?)\)$)");
+  const Match match = absl::EndsWith(line, ")") && absl::StrContains(line, " on /") ? kMount.Find(line) : Match();
+  if (!match) return std::nullopt;
+  Mount mount{.path = match.Text(1), .type = match.Text(2)};
+  for (const string_view option : Split(match[3], ',')) {
+    if (mount.type.empty()) {
+      mount.type = std::string(option);
+    } else {
+      mount.options.emplace_back(Trim(option));
+    }
+  }
+  return mount;
+}
+
+void CommandOutputReader::StartCommand(string_view command, string_view cwd) {
+  static const Pattern kWord(R"re('([^']*)'|"([^"]*)"|((?:\\.|[^\s'"])+))re");
+  static const Pattern kEscape(R"(\\(.))");
+  program_.clear();
+  operands_.clear();
+  entry_.reset();
+  segment_columns_.clear();
+  process_columns_.clear();
+  cwd_ = std::string(cwd);
+  for (const Match& match : kWord.FindAll(command.substr(0, command.find_first_of("|;&>")))) {
+    const std::string word = kEscape.Replace(match.Any(), [](const Match& escaped) { return escaped.Text(1); });
+    if (program_.empty() || program_ == "sudo") {
+      program_ = std::string(BaseName(word));
+    } else if (!absl::StartsWith(word, "-") && !absl::StartsWith(word, "com.apple.") && word != "2") {
+      operands_.push_back(absl::StartsWith(word, "$HOME") ? "~" + word.substr(5) : word);
+    }
+  }
+}
+
+std::string CommandOutputReader::Resolve(string_view name) const {
+  std::string path(name);
+  if (!IsRooted(name) && operands_.size() == 1 && OneOf(program_, {"ls", "ll"}) && operands_[0] != name) {
+    const std::string& operand = operands_[0];
+    path = BaseName(operand) == name || absl::StrContains(BaseName(operand), '*') ? JoinPath(Parent(operand), name)
+                                                                                  : JoinPath(operand, name);
+  }
+  return CleanPath(IsRooted(path) ? path : JoinPath(cwd_, path));
+}
+
+PathState& CommandOutputReader::AddPath(string_view name, string_view line, const Origin& origin) {
+  PathState& path = AddRow(evidence_.paths, {.path = Resolve(name),
+                                             .named = BaseName(name) != "..",
+                                             .partial = true,
+                                             .text = Shorten(line, 400),
+                                             .origin = origin});
+  if (path.path.empty()) path.path = ".";
+  entry_ = evidence_.paths.size() - 1;
+  return path;
+}
+
+bool CommandOutputReader::Read(string_view line, const Origin& origin) {
+  return ReadListing(line, origin) || ReadAttributes(line, origin) || ReadSegments(line, origin) ||
+         ReadProcesses(line, origin) || ReadSingleLine(line, origin);
+}
+
+bool CommandOutputReader::ReadListing(string_view line, const Origin& origin) {
+  // Dates follow the locale and are sometimes cut out, so anything up to a time or a year is one.
+  static const Pattern kEntry(
+      R"(^([-dlcbsp])((?:[r-][w-][xsStT-]){3})[@+.]? +(?:\d+ +)?(\S+) +(.+?) +(?:(-|[a-z]+(?:,[a-z]+)*) +)?(?:\d+, +)?[\d.]+[BKMGT]? +)"
+      R"((?:(?:\S+ +){1,2}(?:\d\d?:\d\d(?::[\d.]+(?: [+-]\d{4})?)?|\d{4}) +)?(.+?)(?: -> (.*))?$)");
+  static const Pattern kLsattr(R"(^([a-zA-Z-]{4}[i-][a-][a-zA-Z-]{10,18}) (\S.*)$)");
+  if (line.size() < 12 || !absl::StrContains("-dlcbsp", line[0]) || !absl::StrContains("r-", line[1])) return false;
+  if (const Match attributes = kLsattr.Find(line)) {
+    PathState& path = AddPath(attributes[2], line, origin);
+    if (attributes[1][4] == 'i') path.flags.emplace_back("immutable");
+    if (attributes[1][5] == 'a') path.flags.emplace_back("append-only");
+    return true;
+  }
+  const Match entry = kEntry.Find(line);
+  if (!entry) return false;
+  PathState& path = AddPath(entry[6], line, origin);
+  path.type = TypeOf(entry[1][0]);
+  path.mode = ModeBits(entry[2]);
+  path.owner = entry.Text(3);
+  path.group = entry.Text(4);
+  if (!entry[7].empty()) path.realpath = CleanPath(JoinPath(Parent(path.path), entry[7]));
+  for (const string_view flag : Split(entry[5], ',')) {
+    if (flag != "-") path.flags.emplace_back(flag);
+  }
+  if (evidence_.names.users.size() < 64) AddOnce(evidence_.names.users, path.owner);
+  return true;
+}
+
+bool CommandOutputReader::ReadAttributes(string_view line, const Origin& origin) {
+  static const Pattern kAcl(R"(^\d+: ((?:user|group):.+?|[0-9A-F-]{36})(?: inherited)? (allow|deny) ([\w,]+)$)");
+  static const Pattern kPosixAcl(R"(^((?:user|group|mask):[^:]*:[r-][w-][x-])(?:\s+#.*)?$)");
+  static const Pattern kXattr(R"(^(?:(.+?): )?(com\.[\w.:#-]*[\w#])(?::.*|\s+-?\d+B?)?$)");
+  if (absl::StartsWith(line, "# file: ")) {
+    AddPath(line.substr(8), line, origin);
+    return true;
+  }
+  if (entry_) {
+    PathState& path = evidence_.paths[*entry_];
+    const Match acl = kAcl.Find(line);
+    const Match posix = acl ? Match() : kPosixAcl.Find(line);
+    if (acl || posix) {
+      if (path.acl.size() < 128)
+        path.acl.push_back(acl ? absl::StrCat(acl[1], " ", acl[2], " ", acl[3]) : posix.Text(1));
+      return true;
+    }
+  }
+  const Match xattr = absl::StrContains(line, "com.") ? kXattr.Find(line) : Match();
+  if (!xattr) return false;
+  const bool well_known =
+      OneOf(xattr[2], {"com.apple.quarantine", "com.apple.rootless", "com.apple.file-provider-domain-id"});
+  if (program_ == "xattr" || (well_known && (!entry_ || !xattr[1].empty()))) {
+    const string_view name = !xattr[1].empty() || operands_.empty() ? xattr[1] : string_view(operands_.back());
+    if (!entry_ || evidence_.paths[*entry_].path != Resolve(name)) AddPath(name, line, origin);
+  } else if (!entry_ || !xattr[1].empty()) {
+    return false;
+  }
+  std::vector<std::string>& names = evidence_.paths[*entry_].xattrs;
+  if (names.size() < 128) AddOnce(names, xattr[2]);
+  return true;
+}
+
+bool CommandOutputReader::ReadSegments(string_view line, const Origin& origin) {
+  if ((absl::StartsWith(line, "T ") && absl::StrContains(line, " KEY ")) ||
+      (absl::StartsWith(line, "key ") && absl::StrContains(line, " shmid "))) {
+    segment_columns_ = Columns(line);
+    return true;
+  }
+  if (!absl::StartsWith(line, "m ") && !(absl::StartsWith(line, "0x") && Has(segment_columns_, "SHMID"))) return false;
+  const std::vector<std::string> columns = segment_columns_.empty() ? Columns("T ID KEY") : segment_columns_;
+  const std::vector<string_view> cells = Words(line);
+  const std::optional<int64_t> id = ToInteger(Cell(columns, cells, Has(columns, "SHMID") ? "SHMID" : "ID"));
+  const std::optional<int64_t> key = ToInteger(absl::StripPrefix(Cell(columns, cells, "KEY"), "0x"), 16);
+  if (!id || !key) return false;
+  AddRow(evidence_.segments, {.shmid = *id,
+                              .ipc_key = *key,
+                              .attached = ToInteger(Cell(columns, cells, "NATTCH")),
+                              .creator = ToInteger(Cell(columns, cells, "CPID")),
+                              .text = Shorten(line, 200),
+                              .origin = origin});
+  if (const string_view owner = Cell(columns, cells, "OWNER"); evidence_.names.users.size() < 64 && !owner.empty())
+    AddOnce(evidence_.names.users, owner);
+  return true;
+}
+
+bool CommandOutputReader::ReadProcesses(string_view line, const Origin& origin) {
+  if (absl::StrContains(line, "PID ") &&
+      (absl::EndsWith(line, " COMMAND") || absl::EndsWith(line, " CMD") || absl::EndsWith(line, " COMM"))) {
+    process_columns_ = Columns(line);
+    return true;
+  }
+  if (process_columns_.empty()) return false;
+  const std::vector<string_view> cells = Words(line);
+  const std::optional<int64_t> pid = ToInteger(Cell(process_columns_, cells, "PID"));
+  if (!pid || cells.size() < process_columns_.size()) {
+    process_columns_.clear();
+    return false;
+  }
+  // Only the program is kept: arguments can hold secrets.
+  const string_view program = cells[process_columns_.size() - 1];
+  AddRow(evidence_.processes, {.pid = *pid,
+                               .parent = ToInteger(Cell(process_columns_, cells, "PPID")).value_or(0),
+                               .name = std::string(BaseName(program)),
+                               .executable = std::string(program),
+                               .uid = ToInteger(Cell(process_columns_, cells, "UID")),
+                               .origin = origin});
+  return true;
+}
+
+bool CommandOutputReader::ReadSingleLine(string_view line, const Origin& origin) {
+  static const Pattern kSlots(R"(^(?:kern\.sysv\.|kernel\.)shmmni(?::| =) (\d+)$)");
+  static const Pattern kId(R"(^uid=(\d+)\(([^)]+)\) gid=)");
+  static const Pattern kVersion(R"(^(?:ProductVersion:\s+|OS Version:\s+(?:macOS|Mac OS X) )([\d.]+))");
+  if (std::optional<Mount> mount = ParseMountLine(line)) {
+    AddRow(evidence_.mounts, *std::move(mount)).origin = origin;
+  } else if (std::optional<TccGrant> grant = absl::StrContains(line, '|') ? ParseGrantRow(line) : std::nullopt) {
+    AddRow(evidence_.tcc_grants, *std::move(grant)).origin = origin;
+  } else if (const Match slots = absl::StartsWith(line, "kern") ? kSlots.Find(line) : Match()) {
+    evidence_.ipc_limits = {{ToInteger(slots[1]).value_or(0), origin}};
+  } else if (const Match id = absl::StartsWith(line, "uid=") ? kId.Find(line) : Match();
+             id && evidence_.machine.user.empty()) {
+    evidence_.machine.uid = ToInteger(id[1]);
+    evidence_.machine.user = id.Text(2);
+  } else if (const Match version = absl::StrContains(line, "Version:") ? kVersion.Find(line) : Match()) {
+    evidence_.machine.os = Os::kMacos;
+    evidence_.machine.version = version.Text(1);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace sbdiag

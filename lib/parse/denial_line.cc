@@ -1,0 +1,144 @@
+#include "lib/parse/denial_line.h"
+
+#include <algorithm>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/strip.h"
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kNone = string_view::npos;
+constexpr int64_t kMostRepeats = 1'000'000'000;
+
+bool InOperation(char c) { return (c >= 'a' && c <= 'z') || IsDigit(c) || c == '-' || c == '*'; }
+
+// Takes "(123)" off the end. Some locales group the digits.
+std::optional<int64_t> ConsumePid(string_view& head) {
+  const size_t open = head.rfind('(');
+  if (head.empty() || head.back() != ')' || open == kNone || head.size() - open > 12 || head.size() - open < 3)
+    return std::nullopt;
+  int64_t pid = 0;
+  for (const char c : head.substr(open + 1, head.size() - open - 2)) {
+    if (IsDigit(c)) {
+      pid = (pid * 10) + (c - '0');
+    } else if (c != ',' && c != '.') {
+      return std::nullopt;
+    }
+  }
+  head = head.substr(0, open);
+  return pid;
+}
+
+// `head` is all that stands before "deny": prefix, repeat count, tag, name and pid.
+void ReadHead(string_view head, DenialLine& denial) {
+  if (absl::ConsumeSuffix(&head, "System Policy:")) {
+    denial.mechanism = Mechanism::kSystemPolicy;
+    head = absl::StripTrailingAsciiWhitespace(head);
+  }
+  denial.pid = ConsumePid(head);
+  size_t name = 0;
+  for (size_t i = head.size(); i > 0 && name == 0; --i) {
+    const bool after_label =
+        head[i - 1] == ' ' && i > 1 &&
+        (head[i - 2] == ':' || head[i - 2] == ']' || (head[i - 2] == ')' && i > 2 && head[i - 3] == ']'));
+    if (after_label || head[i - 1] == '\t' || head[i - 1] == '>') name = i;
+  }
+  if (absl::EndsWith(absl::StripTrailingAsciiWhitespace(head.substr(0, name)), "System Policy:"))
+    denial.mechanism = Mechanism::kSystemPolicy;
+  // The kernel's usual "Sandbox: name" has no room for a count.
+  const size_t repeat = name == 9 && denial.pid && !IsDigit(head.size() > name ? head[name] : ' ')
+                            ? kNone
+                            : head.find(" duplicate report");
+  if (repeat != kNone) {
+    size_t digits = repeat;
+    while (digits > 0 && IsDigit(head[digits - 1])) --digits;
+    denial.count = std::clamp<int64_t>(ToInteger(head.substr(digits, repeat - digits)).value_or(1), 1, kMostRepeats);
+    if (const size_t before_name = head.find(" for ", repeat); before_name != kNone && before_name >= name) {
+      name = before_name + 5;
+      denial.untagged = denial.mechanism == Mechanism::kSeatbelt;
+    }
+  }
+  denial.process = Trim(head.substr(name));
+  if (!denial.pid && !denial.untagged) {
+    if (absl::EndsWith(denial.process, "System Policy:")) denial.mechanism = Mechanism::kSystemPolicy;
+    if (absl::EndsWith(denial.process, ":") || absl::StrContains(denial.process, ' ')) denial.process = {};
+  }
+}
+
+string_view CleanTarget(string_view target) {
+  target = Trim(target);
+  if (target.find(' ') == kNone && (target.empty() || target.back() != '>')) return target;
+  for (const string_view tail : {" (in target '", " CMD64_", "</sandbox_violations>"})
+    target = target.substr(0, target.find(tail));
+  return Trim(target);
+}
+
+}  // namespace
+
+std::optional<DenialLine> ParseDenial(string_view line) {
+  for (size_t at = line.find("deny"); at != kNone; at = line.find("deny", at + 4)) {
+    if (at > 0 && line[at - 1] != ' ' && line[at - 1] != '\t') continue;
+    string_view rest = line.substr(at + 4);
+    const bool numbered = absl::ConsumePrefix(&rest, "(");
+    if (numbered) {
+      while (!rest.empty() && IsDigit(rest.front())) rest.remove_prefix(1);
+      if (!absl::ConsumePrefix(&rest, ")")) continue;
+    }
+    if (rest.empty() || (rest.front() != ' ' && rest.front() != '\t')) continue;
+    rest = absl::StripLeadingAsciiWhitespace(rest);
+    size_t length = 0;
+    while (length < rest.size() && InOperation(rest[length])) ++length;
+    if (length < 4 || length > 64 || (length < rest.size() && rest[length] != ' ' && rest[length] != '\t')) continue;
+
+    DenialLine denial;
+    denial.operation = rest.substr(0, length);
+    denial.target = CleanTarget(rest.substr(length));
+    denial.text = line;
+    ReadHead(absl::StripTrailingAsciiWhitespace(line.substr(0, at)), denial);
+    // Old logs print a bare "deny", which without a pid is just a word.
+    if (numbered || denial.pid) return denial;
+  }
+  return std::nullopt;
+}
+
+std::optional<DenialLine> ParseCodexDenial(string_view line) {
+  static const Pattern kLine(R"(^\((.+?)\) ([a-z][a-z0-9*-]{3,63})(?: (.*))?$)");
+  const Match match = kLine.Find(line);
+  if (!match) return std::nullopt;
+  return DenialLine{.process = match[1], .operation = match[2], .target = match[3], .text = line};
+}
+
+std::optional<DenialLine> ParseQuarantineDenial(string_view line) {
+  static const Pattern kLine(R"(exec of (/.+?) denied since it was quarantined)");
+  const Match match = absl::StrContains(line, "was quarantined") ? kLine.Find(line) : Match();
+  if (!match) return std::nullopt;
+  return DenialLine{.mechanism = Mechanism::kQuarantine, .operation = "process-exec", .target = match[1], .text = line};
+}
+
+std::optional<std::string> ParseCommandTag(string_view line) {
+  const size_t start = line.find("CMD64_");
+  const size_t end = start == kNone ? kNone : line.find("_END", start + 6);
+  std::string command;
+  if (end == kNone || !absl::Base64Unescape(line.substr(start + 6, end - start - 6), &command)) return std::nullopt;
+  return ToUtf8(command);
+}
+
+std::optional<int64_t> ParseRepeat(string_view line) {
+  static const Pattern kLine(R"(last message repeated (\d{1,9}) time)");
+  return absl::StrContains(line, "message repeated") ? ToInteger(kLine.Find(line)[1]) : std::nullopt;
+}
+
+bool NeedsTarget(string_view operation) {
+  return absl::StartsWith(operation, "file-") || absl::StartsWith(operation, "sysctl-") ||
+         absl::StartsWith(operation, "iokit-open") ||
+         OneOf(operation, {"mach-lookup", "mach-register", "process-exec", "process-exec*"});
+}
+
+std::vector<string_view> DenialLiterals() {
+  return {"deny(", "deny ", "was quarantined", "CMD64_", "message repeated", "Sandbox: ", "System Policy:"};
+}
+
+}  // namespace sbdiag

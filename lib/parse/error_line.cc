@@ -1,0 +1,195 @@
+#include "lib/parse/error_line.h"
+
+#include "absl/strings/strip.h"
+#include "lib/parse/call_names.h"
+#include "lib/text/paths.h"
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kNone = string_view::npos;
+
+// Where in the line the error is named.
+struct Mention {
+  std::string error;
+  size_t start = 0;
+  size_t end = 0;
+};
+
+// EPERM comes first: Haskell prints "permission denied (Operation not permitted)".
+constexpr std::pair<string_view, const char*> kPhrases[] = {{"operation not permitted", "EPERM"},
+                                                            {"permission denied", "EACCES"},
+                                                            {"read-only file system", "EROFS"},
+                                                            {"resource deadlock avoided", "EDEADLK"}};
+
+std::optional<Mention> FindMention(string_view line) {
+  // Logins and remote services refuse in the same words.
+  static const Pattern kRemote(
+      R"((?i)permission denied(?: \((?:publickey|password|keyboard|gssapi)|, please try again| for (?:table|schema|relation|database)))");
+  // A bare errno name counts only where programs put one, not in a sentence.
+  static const Pattern kCode(
+      R"re((?:^|: |\[|\(|code:? ['"]?|errno[=: ]+['"]?|Errno::|Unix\.|-1 |^\w+(?: \S+)? |: \w+(?: \S+)? |REFUSED |failed with |error=)(EPERM|EACCES|EROFS|EDEADLK))re"
+      R"re((?:$|[:,'")\]]| \(| /| --|  | \d| \w+=))re");
+  for (const auto& [phrase, error] : kPhrases) {
+    const size_t at = FindFolded(line, phrase);
+    if (at == kNone) continue;
+    if (kRemote.Matches(line)) return std::nullopt;
+    return Mention{error, at, at + phrase.size()};
+  }
+  const Match code = kCode.Find(line);
+  if (!code) return std::nullopt;
+  const auto start = static_cast<size_t>(code[1].data() - line.data());
+  return Mention{code.Text(1), start, start + code[1].size()};
+}
+
+bool NamesFile(string_view text) {
+  static const Pattern kNoFile(
+      R"(^(?:[A-Z_]+|line \d+|\d+|.*[\s()\[\]=].*|\w*(?:Error|Exception)|error|fatal|warning|panic|failed)$)");
+  return IsRooted(text) || absl::StartsWith(text, "./") ||
+         (!text.empty() && !kNoFile.Matches(text) && !IsCallName(text));
+}
+
+// A closing quote is one that a space, punctuation or the end follows: paths hold apostrophes.
+string_view QuotedPath(string_view text, bool rooted_only) {
+  static const Pattern kQuoted(R"re((?:^|[\s(:=])(?:'(.+?)'|"(.+?)"|`(.+?)['`]|‘(.+?)’|“(.+?)”)(?:$|[\s:,.;)\]]))re");
+  string_view relative;
+  for (const Match& match : kQuoted.FindAll(text)) {
+    if (IsRooted(match.Any())) return match.Any();
+    if (relative.empty() && !IsCallName(match.Any())) relative = match.Any();
+  }
+  return rooted_only ? string_view() : relative;
+}
+
+string_view FindPath(string_view line, const Mention& mention) {
+  const string_view before = line.substr(0, mention.start);
+  const string_view after = line.substr(mention.end);
+  // A traceback's own file, and LibreSSL's source file, stand before the error; the real path is after.
+  static const Pattern kAfter(
+      R"(^(?: @ \w+)?(?::| -|,)?(?: \w+)? +((?:~|\.{1,2})?/.*?)(?: \((?:Errno::|os error|errno).*)?$|^: ([^\s:'"]+)$)");
+  for (const string_view path : {QuotedPath(after, true), QuotedPath(before, true), kAfter.Find(after).Any()}) {
+    if (!path.empty()) return path;
+  }
+  // "program: what PATH: error": the path may hold spaces, so it runs to the next colon.
+  static const Pattern kBefore(R"((?:^|[\s(=])(~?/[^:]*?)(?: failed)?(?::\s|\s+\(|\s+-\s|\):?\s|\s*$))");
+  const std::vector<Match> rooted = kBefore.FindAll(before);
+  static const Pattern kSegment(R"(^[^:]+:(?:.*:)? (?:[a-z ]+ )?([^:\s][^:]*): *$)");
+  const string_view segment = kSegment.Find(before)[1];
+  for (const Match& match : rooted) {
+    const bool is_program = match[1].data() == before.data() && (rooted.size() > 1 || !segment.empty());
+    if (!is_program) return match[1];
+  }
+  for (const string_view path : {QuotedPath(after, false), QuotedPath(before, false)}) {
+    if (!path.empty()) return path;
+  }
+  return NamesFile(segment) ? segment : string_view();
+}
+
+void FindProgram(string_view line, Failure& failure) {
+  static const Pattern kProgram(R"(^-?(?:/\S*/)?([\w.+-]+|\(eval\))(?:\[(\d+)\])?(?::\d+)?: )");
+  static const Pattern kLevel(
+      R"((?i)^(?:\w*(?:error|exception)|fatal|warn(?:ing)?|panic|failed|detail|reason|cause|stderr|err|e[a-z]{3,6}|shell-init)$)");
+  static const Pattern kTracedPid(R"(^(?:\[pid +(\d+)\]|(\d+) +\w+\())");
+  if (const Match program = kProgram.Find(line); program && !kLevel.Matches(program[1])) {
+    failure.process = program.Text(1);
+    failure.pid = ToInteger(program[2]);
+  } else {
+    failure.pid = ToInteger(kTracedPid.Find(line).Any());
+  }
+}
+
+void FindIpcKey(string_view line, Failure& failure) {
+  static const Pattern kKey(R"((?:shm|sem)get\((?:key=)?(?:0x([0-9a-f]+)|(\d+)))");
+  if (const Match key = kKey.Find(line)) failure.ipc_key = key[1].empty() ? ToInteger(key[2]) : ToInteger(key[1], 16);
+}
+
+bool IsShell(string_view process) {
+  return OneOf(process, {"sh", "bash", "zsh", "dash", "fish", "ksh", "(eval)", "env"});
+}
+
+// The argument of `command` that `name` abbreviates; with no name, its only path.
+std::string PathInCommand(string_view command, string_view name) {
+  static const Pattern kArgument(R"re([\s(](?:'(~?/[^']+)'|"(~?/[^"]+)"|(~?/(?:\\ |[^\s;|&)'"])+)))re");
+  std::vector<std::string> found;
+  for (const Match& match : kArgument.FindAll(command)) {
+    static const Pattern kEscapedSpace(R"(\\ )");
+    const std::string path = kEscapedSpace.Replace(match.Any(), " ");
+    static const Pattern kProgram(R"(/s?bin/[^/]+$|^/dev/null$)");
+    if (name.empty() ? !kProgram.Matches(path) : SamePath(name, path)) AddOnce(found, path);
+  }
+  return found.size() == 1 ? found.front() : "";
+}
+
+}  // namespace
+
+std::optional<Failure> ParseErrorLine(string_view line) {
+  const std::optional<Mention> mention = FindMention(line);
+  if (!mention) return std::nullopt;
+  Failure failure;
+  failure.error = mention->error;
+  FindProgram(line, failure);
+  const string_view path = FindPath(line, *mention);
+  // Words inside the path are no clue to the call.
+  const auto path_at = path.empty() ? line.size() : static_cast<size_t>(path.data() - line.data());
+  NameCall(absl::StrCat(line.substr(0, path_at), " ", line.substr(path_at + path.size())), failure);
+  const bool has_file = IsFileAccess(failure.access) || IsRooted(path);
+  if (has_file && path.size() <= 4096) failure.path = std::string(Trim(path));
+  FindIpcKey(line, failure);
+  return failure;
+}
+
+bool AmendFailure(string_view line, Failure& failure) {
+  static const Pattern kField(R"re(^(?:npm (?:error|ERR!) +)?(code|errno|syscall|path|dest):? +['"]?(.*?)['"]?,?$)re");
+  if (const Match field = kField.Find(line)) {
+    if (field[1] == "syscall") NameCall(field[2], failure);
+    if (field[1] == "path" && failure.path.empty()) failure.path = field.Text(2);
+    return field[1] != "code" || field[2] == failure.error;
+  }
+  if (!absl::StrContains(line, "system call was")) return false;
+  NameCall(line, failure);
+  FindIpcKey(line, failure);
+  return true;
+}
+
+void CompleteFailure(Failure& failure, string_view cwd, string_view previous_line) {
+  static const Pattern kSourceCall(R"(\w\.\w+\(|\bopen\()");
+  if (failure.call.empty() && absl::StrContains(failure.text, "[Errno ") && kSourceCall.Matches(previous_line))
+    NameCall(previous_line, failure);
+  if (failure.call == "getcwd" && failure.path.empty()) failure.path = std::string(cwd);
+  if (!IsFileAccess(failure.access) || failure.error.empty()) return;
+  if (failure.access == Access::kUnknown && IsShell(failure.process) && !failure.path.empty()) {
+    static const Pattern kProgram(R"(/s?bin/[^/]+$|\.sh$|^\./)");
+    const size_t redirect = failure.command.rfind('>');
+    if (redirect != kNone && absl::StrContains(failure.command.substr(redirect), BaseName(failure.path))) {
+      failure.access = Access::kWrite;
+    } else if (kProgram.Matches(failure.path) || absl::StartsWith(failure.command, failure.path)) {
+      failure.access = Access::kExec;
+    }
+  }
+  if (IsRooted(failure.path)) return;
+  if (std::string full = PathInCommand(failure.command, failure.path); !full.empty() && failure.path != ".") {
+    failure.path = std::move(full);
+  } else if (!failure.path.empty() && IsRooted(cwd)) {
+    failure.path = CleanPath(JoinPath(cwd, failure.path));
+  }
+}
+
+bool QuotesConversation(string_view line) {
+  static const Pattern kSpeech(
+      R"re((?i)^(?:\[\w+\]:? *)*(?:[\w-]+ ){0,4}(?:user|assistant|human|prompt|conversation|context|notes?|memory|summary|said|says|wrote|quot\w+|echo\w*))re"
+      R"re((?: [\w-]+){0,3}(?:[:=] ?| ["'`])|"(?:role|prompt)" ?:)re");
+  static const Pattern kErrorLevel(R"((?i)^\[?(?:error|fatal)\b)");
+  static const Pattern kQuotedError(
+      R"re((?i)^\[(?:debug|info|verbose|trace)\][^"`]*["`][^"`]*(?:EPERM|EACCES|not permitted|permission denied))re");
+  static const Pattern kToolError(R"((?i)^\[\w+\][^"`]*\b(?:error|failed|stderr)\b)");
+  return !kErrorLevel.Matches(line) &&
+         (kSpeech.Matches(line) || (kQuotedError.Matches(line) && !kToolError.Matches(line)));
+}
+
+std::vector<string_view> ErrorLiterals() {
+  return {"not permitted", "permission denied", "read-only file system", "deadlock avoided", "EPERM", "EACCES",
+          "EROFS",         "EDEADLK",           "system call was"};
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lib/facts/events.h"
+
+namespace sbdiag {
+
+// A refusal as shells, strace and the common language runtimes print one: errno, call, path, program.
+std::optional<Failure> ParseErrorLine(string_view line);
+
+// Adds what a follow-up line says: npm's and Node's `syscall` and `path`, PostgreSQL's DETAIL.
+// Returns whether the line was such a follow-up.
+bool AmendFailure(string_view line, Failure& failure);
+
+// Fills in what only the surroundings tell: a relative path's folder, and the access that a shell's
+// own message leaves out. `previous_line` is the source line of a traceback.
+void CompleteFailure(Failure& failure, string_view cwd, string_view previous_line);
+
+// Whether a log line only repeats someone's words, such as a prompt that mentions an error.
+bool QuotesConversation(string_view line);
+
+std::vector<string_view> ErrorLiterals();
+
+}  // namespace sbdiag

@@ -1,0 +1,163 @@
+#include "lib/parse/evidence_builder.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+
+namespace sbdiag {
+
+namespace {
+
+// Distinct denials are kept freely up to the first budget. Up to the second, only a few more for each
+// process and operation, so that one program's storm cannot crowd out another's single line.
+constexpr size_t kFreeDenialBytes = size_t{12} << 20;
+constexpr size_t kMostDenialBytes = size_t{20} << 20;
+constexpr int kLateArrivalsEach = 8;
+constexpr size_t kMostRescued = 2'000;
+constexpr size_t kMostPids = 64;
+constexpr size_t kLongestField = 2'048;
+// Past the first budget, failures of one kind in one session are merged; past the second, only counted.
+constexpr size_t kFreeFailureBytes = size_t{12} << 20;
+constexpr size_t kMostFailureBytes = size_t{20} << 20;
+
+Denial ToDenial(const DenialLine& line, When time, const Position& position) {
+  Denial denial{.mechanism = line.mechanism,
+                .process = Shorten(line.process, 256),
+                .operation = Shorten(line.operation, 256),
+                .target = Shorten(line.target, kLongestField),
+                .count = line.count,
+                .first = time,
+                .last = time,
+                .session = position.session,
+                .text = Shorten(line.text, kLongestField),
+                .origin = {position.source, position.line},
+                .untagged = line.untagged};
+  if (line.pid) denial.pids.push_back(*line.pid);
+  return denial;
+}
+
+// Old systems drop the "System Policy" tag from repeats; the first report of the same denial has it.
+void RestoreLostTags(std::vector<Denial>& denials) {
+  const auto key = [](const Denial& denial) {
+    return absl::StrCat(denial.process, "\n", denial.operation, "\n", denial.target);
+  };
+  absl::flat_hash_map<std::string, Denial*> tagged;
+  for (Denial& denial : denials) {
+    if (denial.mechanism == Mechanism::kSystemPolicy) tagged[key(denial)] = &denial;
+  }
+  for (Denial& denial : denials) {
+    const auto first = denial.untagged ? tagged.find(key(denial)) : tagged.end();
+    if (first == tagged.end()) continue;
+    first->second->count += std::exchange(denial.count, 0);
+    KeepLatest(first->second->last, denial.last);
+  }
+  std::erase_if(denials, [](const Denial& denial) { return denial.count == 0; });
+}
+
+}  // namespace
+
+void EvidenceBuilder::SetBundleZone(absl::TimeZone zone) {
+  bundle_zone_ = zone;
+  evidence_.zone = zone;
+}
+
+When EvidenceBuilder::NoteStamp(const std::optional<Stamp>& stamp, const std::string& source) {
+  if (!stamp) return std::nullopt;
+  KeepLatest(evidence_.newest, stamp->time);
+  if (!stamp->offset_s) {
+    if (zoneless_.empty() || zoneless_.back() != source) zoneless_.push_back(source);
+  } else if (*stamp->offset_s != 0 && !evidence_.zone) {  // programs log in UTC wherever they run
+    evidence_.zone = absl::FixedTimeZone(*stamp->offset_s);
+  }
+  return stamp->time;
+}
+
+bool EvidenceBuilder::HasRoomFor(const DenialLine& line, size_t group_key_size) {
+  if (denial_bytes_ < kFreeDenialBytes) return true;
+  if (options_.must_keep && rescued_ < kMostRescued && options_.must_keep(line)) {
+    ++rescued_;
+    return true;
+  }
+  if (denial_bytes_ >= kMostDenialBytes) return false;
+  int& arrivals = late_arrivals_[string_view(key_).substr(0, group_key_size)];
+  if (arrivals >= kLateArrivalsEach) return false;
+  ++arrivals;
+  return true;
+}
+
+Denial* EvidenceBuilder::AddDenial(const DenialLine& line, When time, const Position& position) {
+  if (!options_.window.Holds(time)) return nullptr;
+  evidence_.denial_total += line.count;
+  if (options_.on_denial) options_.on_denial(ToDenial(line, time, position));
+
+  key_.assign(1, static_cast<char>('a' + static_cast<int>(line.mechanism)));
+  for (const string_view part : {string_view(position.session), line.process, line.operation}) {
+    key_.append(part.data(), std::min(part.size(), kLongestField)).push_back('\n');
+  }
+  const size_t group_key_size = key_.size();
+  key_.append(line.target.data(), std::min(line.target.size(), kLongestField));
+  if (const auto known = denial_index_.find(key_); known != denial_index_.end()) {
+    Denial& denial = evidence_.denials[known->second];
+    denial.count += line.count;
+    denial.untagged = denial.untagged && line.untagged;
+    KeepEarliest(denial.first, time);
+    KeepLatest(denial.last, time);
+    if (line.pid && denial.pids.size() < kMostPids &&
+        std::find(denial.pids.begin(), denial.pids.end(), *line.pid) == denial.pids.end())
+      denial.pids.push_back(*line.pid);
+    return &denial;
+  }
+  if (!HasRoomFor(line, group_key_size)) {
+    dropped_denials_ = true;
+    return nullptr;
+  }
+  denial_index_.emplace(key_, evidence_.denials.size());
+  Denial& denial = evidence_.denials.emplace_back(ToDenial(line, time, position));
+  denial_bytes_ += sizeof(Denial) + (2 * key_.size()) + denial.text.size() + position.source.size();
+  return &denial;
+}
+
+Failure* EvidenceBuilder::AddFailure(Failure failure) {
+  if (!options_.window.Holds(failure.time)) return nullptr;
+  ++evidence_.failure_total;
+  failure.last = failure.time;
+  if (failure_bytes_ >= kFreeFailureBytes) {
+    const std::string kind = absl::StrCat(failure.session, "\n", failure.error, "\n", failure.call, "\n",
+                                          failure.symptom, "\n", failure.process);
+    if (const auto known = failure_index_.find(kind); known != failure_index_.end()) {
+      Failure& merged = evidence_.failures[known->second];
+      ++merged.count;
+      KeepLatest(merged.last, failure.time);
+      return nullptr;
+    }
+    if (failure_bytes_ >= kMostFailureBytes) return nullptr;
+    failure_index_.emplace(kind, evidence_.failures.size());
+  }
+  failure_bytes_ += sizeof(Failure) + failure.text.size() + failure.path.size() + failure.command.size() +
+                    failure.origin.source.size();
+  return &evidence_.failures.emplace_back(std::move(failure));
+}
+
+Session& EvidenceBuilder::SessionNamed(const std::string& account, const std::string& id) {
+  Session session{.id = id, .account = account};
+  const auto [place, added] = session_index_.emplace(session.Key(), evidence_.sessions.size());
+  if (added) evidence_.sessions.push_back(std::move(session));
+  return evidence_.sessions[place->second];
+}
+
+Evidence EvidenceBuilder::Finish() {
+  RestoreLostTags(evidence_.denials);
+  for (Session& session : evidence_.sessions) {
+    std::stable_sort(session.versions.begin(), session.versions.end());
+    for (Activity& log : session.logs) {
+      std::stable_sort(log.beats.begin(), log.beats.end(),
+                       [](const Beat& a, const Beat& b) { return a.time < b.time; });
+    }
+    KeepEarliest(session.started, session.process_started);
+  }
+  std::sort(evidence_.sessions.begin(), evidence_.sessions.end(),
+            [](const Session& a, const Session& b) { return std::tie(a.account, a.id) < std::tie(b.account, b.id); });
+  return std::move(evidence_);
+}
+
+}  // namespace sbdiag

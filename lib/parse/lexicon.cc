@@ -1,0 +1,41 @@
+#include "lib/parse/lexicon.h"
+
+#include "lib/parse/audit_line.h"
+#include "lib/parse/denial_line.h"
+#include "lib/parse/error_line.h"
+#include "lib/parse/log_record.h"
+#include "lib/parse/tcc_log.h"
+
+namespace sbdiag {
+
+Lexicon::Lexicon(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {
+  for (const auto& literals : {DenialLiterals(), AuditLiterals(), ErrorLiterals(), TccLiterals(), LossLiterals()}) {
+    for (const string_view literal : literals) search_.Add(literal, -1);
+  }
+  int id = 0;
+  const auto add = [&](const Sign& sign) {
+    for (const std::string& literal : sign.literals) search_.Add(literal, id);
+    ++id;
+  };
+  for (const Symptom& symptom : vocabulary.symptoms) add(symptom.sign);
+  for (const Tool& tool : vocabulary.tools) add(tool.sign);
+}
+
+Lexicon::Signs Lexicon::FindSigns(string_view line) const {
+  Signs signs;
+  for (const int id : search_.Find(line)) {
+    if (id < 0) continue;
+    const auto index = static_cast<size_t>(id);
+    if (index >= vocabulary_.symptoms.size()) {
+      const Tool& tool = vocabulary_.tools[index - vocabulary_.symptoms.size()];
+      if (!tool.sign.pattern.IsSet() || tool.sign.pattern.Matches(line)) signs.tools.push_back(&tool);
+    } else if (signs.symptom == nullptr) {
+      const Symptom& symptom = vocabulary_.symptoms[index];
+      signs.symptom_match = symptom.sign.pattern.Find(line);
+      if (!symptom.sign.pattern.IsSet() || signs.symptom_match) signs.symptom = &symptom;
+    }
+  }
+  return signs;
+}
+
+}  // namespace sbdiag

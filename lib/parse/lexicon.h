@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "lib/facts/vocabulary.h"
+#include "lib/text/literal_search.h"
+
+namespace sbdiag {
+
+// Finds the lines worth parsing. Its literals come from the parsers and from the rules.
+class Lexicon {
+ public:
+  // The caller keeps `vocabulary` alive.
+  explicit Lexicon(const Vocabulary& vocabulary);
+
+  const Vocabulary& vocabulary() const { return vocabulary_; }
+  // False means that no parser and no rule would make a fact of this log message.
+  bool Mentions(string_view text) const { return search_.Contains(text); }
+
+  struct Signs {
+    const Symptom* symptom = nullptr;  // the first in the rules' order
+    Match symptom_match;
+    std::vector<const Tool*> tools;
+  };
+  Signs FindSigns(string_view line) const;
+
+ private:
+  const Vocabulary& vocabulary_;
+  LiteralSearch search_;
+};
+
+}  // namespace sbdiag

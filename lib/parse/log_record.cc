@@ -1,0 +1,176 @@
+#include "lib/parse/log_record.h"
+
+#include <simdjson.h>
+
+#include <cstring>
+
+#include "absl/strings/strip.h"
+#include "lib/text/paths.h"
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kNone = string_view::npos;
+
+string_view TakeWord(string_view& text) {
+  size_t start = 0;
+  while (start < text.size() && (text[start] == ' ' || text[start] == '\t')) ++start;
+  size_t end = start;
+  while (end < text.size() && text[end] != ' ' && text[end] != '\t') ++end;
+  const string_view word = text.substr(start, end - start);
+  text.remove_prefix(end);
+  return word;
+}
+
+// Drops the optional "(sender)" and "[subsystem:category]" before a message.
+string_view WithoutSender(string_view message) {
+  message = absl::StripLeadingAsciiWhitespace(message);
+  for (const string_view brackets : {"()", "[]"}) {
+    const size_t end = !message.empty() && message[0] == brackets[0] ? message.find(' ') : kNone;
+    if (end != kNone && message[end - 1] == brackets[1]) message.remove_prefix(end + 1);
+  }
+  return message;
+}
+
+// "name[pid]: message", "name[pid:thread] message" or "name: message".
+bool TakeWriter(string_view rest, LogRecord& record) {
+  rest = absl::StripLeadingAsciiWhitespace(rest);
+  size_t end = 0;
+  while (end < rest.size() && end < 64 && rest[end] != '[' && rest[end] != ':') ++end;
+  if (end == 0 || end >= rest.size() || end == 64) return false;
+  size_t message = end + 1;
+  if (rest[end] == '[') {
+    const size_t close = rest.find(']', end);
+    if (close == kNone) return false;
+    const string_view ids = rest.substr(end + 1, close - end - 1);
+    record.pid = ToInteger(ids.substr(0, ids.find(':')));
+    if (!record.pid) return false;
+    message = close + 1 + static_cast<size_t>(absl::StartsWith(rest.substr(close), "]:"));
+  } else if (!record.unified && rest.substr(0, end) != "kernel") {
+    return false;
+  }
+  record.process = rest.substr(0, end);
+  record.message = WithoutSender(rest.substr(message));
+  return true;
+}
+
+void SplitAfterStamp(string_view rest, LogRecord& record) {
+  record.message = absl::StripLeadingAsciiWhitespace(rest);
+  const string_view first = TakeWord(rest);
+  if (absl::StartsWith(first, "0x")) {  // default: thread, type, activity, pid, TTL
+    TakeWord(rest);
+    if (!absl::StartsWith(TakeWord(rest), "0x")) return;
+    record.pid = ToInteger(TakeWord(rest));
+    TakeWord(rest);
+    record.unified = true;
+    TakeWriter(rest, record);
+  } else if (OneOf(first, {"kernel", "kernel:", "tccd", "tccd:", "sandboxd", "sandboxd:"})) {  // trimmed by hand
+    record.process = absl::StripSuffix(first, ":");
+    record.message = WithoutSender(rest);
+  } else if (!absl::StrContains(first, '[') && !absl::EndsWith(first, ":") && TakeWriter(rest, record)) {
+    const bool compact = first.size() <= 2;
+    record.unified = compact || first == "localhost";
+    if (!record.unified) record.host = first;
+  }
+}
+
+string_view View(std::string_view text) { return {text.data(), text.size()}; }
+
+}  // namespace
+
+LogRecord SplitLogLine(string_view line, absl::TimeZone zone) {
+  LogRecord record;
+  record.message = line;
+  record.stamp = ParseStamp(line, zone);
+  if (record.stamp) {
+    SplitAfterStamp(line.substr(record.stamp->size), record);
+    return record;
+  }
+  // These styles give no year, or no date at all, so their records have no time.
+  static const Pattern kSyslog(R"(^[A-Z][a-z]{2} +\d{1,2} \d\d:\d\d:\d\d(?:\.\d+)? )");
+  static const Pattern kConsole(R"(^[^\t]{0,24}\t\d\d:\d\d:\d\d[.,]\d+ ?[+-]\d{4}\t+([^\t]+)\t(.*)$)");
+  if (line.size() > 16 && line[3] == ' ' && (line[9] == ':' || line[8] == ':')) {
+    if (const Match syslog = kSyslog.Find(line)) SplitAfterStamp(line.substr(syslog[0].size()), record);
+  } else if (const Match console = absl::StrContains(line, '\t') ? kConsole.Find(line) : Match()) {
+    record.process = console[1];
+    record.message = console[2];
+  }
+  return record;
+}
+
+struct JsonRecordReader::Parser {
+  simdjson::ondemand::parser parser;
+};
+
+static_assert(JsonRecordReader::kPadding >= simdjson::SIMDJSON_PADDING);
+
+JsonRecordReader::JsonRecordReader() : parser_(std::make_unique<Parser>()) {}
+JsonRecordReader::~JsonRecordReader() = default;
+
+std::optional<LogRecord> JsonRecordReader::Read(string_view object, absl::TimeZone zone) {
+  simdjson::ondemand::document document;
+  simdjson::ondemand::object fields;
+  if (parser_->parser.iterate(object.data(), object.size(), object.size() + kPadding).get(document) !=
+          simdjson::SUCCESS ||
+      document.get_object().get(fields) != simdjson::SUCCESS) {
+    return std::nullopt;
+  }
+  LogRecord record;
+  record.unified = true;
+  bool has_message = false;
+  int wanted = 4;
+  for (auto next : fields) {
+    simdjson::ondemand::field field;
+    if (std::move(next).get(field) != simdjson::SUCCESS) return std::nullopt;
+    const auto is = [key = field.key().raw()](std::string_view name) {
+      return std::memcmp(key, name.data(), name.size()) == 0;
+    };
+    std::string_view text;
+    const auto read_text = [&] {
+      --wanted;
+      return field.value().get_string().get(text) == simdjson::SUCCESS;
+    };
+    if (is("eventMessage\"")) {
+      has_message = read_text();
+      record.message = View(text);
+    } else if (is("timestamp\"")) {
+      if (read_text()) record.stamp = ParseStamp(View(text), zone);
+    } else if (is("processImagePath\"")) {
+      if (read_text()) record.image_path = View(text);
+      record.process = BaseName(record.image_path);
+    } else if (int64_t pid = 0; is("processID\"")) {
+      --wanted;
+      if (field.value().get_int64().get(pid) == simdjson::SUCCESS) record.pid = pid;
+    }
+    if (wanted <= 0) break;
+  }
+  return has_message ? std::optional(record) : std::nullopt;
+}
+
+std::optional<string_view> FindRawMessage(string_view object) {
+  // The capital M is rare in a record, so memchr's vector loop does nearly all the work.
+  constexpr string_view kKey = "\"eventMessage\"";
+  constexpr size_t kM = 6;
+  size_t at = object.find('M', kM);
+  while (at != kNone && object.substr(at - kM, kKey.size()) != kKey) at = object.find('M', at + 1);
+  if (at == kNone) return std::nullopt;
+  size_t start = at - kM + kKey.size();
+  while (start < object.size() && (object[start] == ' ' || object[start] == ':')) ++start;
+  if (start >= object.size() || object[start] != '"') return string_view();
+  ++start;
+  size_t end = object.find('"', start);
+  // An escaped backslash before the closing quote only makes the span longer, which is harmless.
+  while (end != kNone && object[end - 1] == '\\') end = object.find('"', end + 1);
+  return object.substr(start, end - start);
+}
+
+bool IsLossMessage(string_view message) {
+  return (absl::StartsWith(message, "lost ") && absl::StrContains(message, "unreliable message")) ||
+         absl::StartsWith(message, "=== Messages dropped");
+}
+
+std::vector<string_view> LossLiterals() { return {"unreliable message", "Messages dropped"}; }
+
+}  // namespace sbdiag

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "lib/text/timestamps.h"
+
+namespace sbdiag {
+
+// One record of a system log, in whatever style it was printed. The views are into the input.
+struct LogRecord {
+  std::optional<Stamp> stamp;
+  string_view process;     // the writer's name, where the style shows it
+  string_view image_path;  // and its executable, in the JSON styles
+  std::optional<int64_t> pid;
+  string_view host;
+  string_view message;
+  bool unified = false;  // certainly from Apple's unified log
+
+  // `log` records its own query, and any program may quote a denial. Only these two report them.
+  bool MayReportDenials() const {
+    return process != "log" && (!unified || process.empty() || process == "kernel" || process == "sandboxd");
+  }
+};
+
+// Takes the prefix of `log show`'s default, compact or syslog style, of Console, or of syslog off a
+// line. With no such prefix the message is the whole line.
+LogRecord SplitLogLine(string_view line, absl::TimeZone zone);
+
+// Reads the objects of `log show --style ndjson` and `--style json`. One per thread.
+class JsonRecordReader {
+ public:
+  // That many bytes must be readable after the text given to Read.
+  static constexpr size_t kPadding = 64;
+
+  JsonRecordReader();
+  ~JsonRecordReader();
+  JsonRecordReader(const JsonRecordReader&) = delete;
+  JsonRecordReader& operator=(const JsonRecordReader&) = delete;
+
+  // Unset unless it is an object with an eventMessage. The views last until the next call.
+  std::optional<LogRecord> Read(string_view object, absl::TimeZone zone);
+
+ private:
+  struct Parser;
+  std::unique_ptr<Parser> parser_;
+};
+
+// The still escaped value of "eventMessage", found without parsing.
+std::optional<string_view> FindRawMessage(string_view object);
+
+// Whether the log system says here that it dropped messages.
+bool IsLossMessage(string_view message);
+std::vector<string_view> LossLiterals();
+
+}  // namespace sbdiag

@@ -1,0 +1,91 @@
+#include "lib/parse/member_reader.h"
+
+#include "lib/bundle/limits.h"
+#include "lib/parse/encoding.h"
+#include "lib/parse/fact_lines.h"
+#include "lib/parse/session_reader.h"
+#include "lib/parse/skim.h"
+#include "lib/parse/transcript.h"
+#include "lib/text/paths.h"
+
+namespace sbdiag {
+
+namespace {
+
+absl::Status ReadText(ByteStream& bytes, TextContext context, EvidenceBuilder& builder) {
+  TextReader reader(builder, std::move(context));
+  absl::Status status = Skim(bytes, reader, builder);
+  status.Update(reader.Finish());
+  return status;
+}
+
+// The `$ command` line that opens a command's output is followed by errors with no time of their own.
+TextContext OutputContext(const ManifestEntry& entry) {
+  return {.source = entry.name, .cwd = entry.path, .time = entry.modified};
+}
+
+bool LooksLikeProfile(string_view head) {
+  static const Pattern kStart(R"(\A(?:\s*;[^\n]*\n)*\s*\((?:version 1|(?:deny|allow) default|import "))");
+  return kStart.Matches(head);
+}
+
+// Only a file named as Claude Code names them counts: a pasted piece of one is ordinary text.
+bool LooksLikeDebugLog(string_view source, string_view head) {
+  static const Pattern kLine(R"(\A\d{4}-\S+Z \[[A-Z]+\] )");
+  static const Pattern kName(R"((?:^|/)(?:debug/[^/]+|[0-9a-f-]{36})\.txt$)");
+  return kName.Matches(source) && kLine.Matches(head);
+}
+
+}  // namespace
+
+absl::Status ReadBundleMember(ByteStream& bytes, const ManifestEntry& entry, EvidenceBuilder& builder) {
+  const SessionFile file{entry.name, entry.account, entry.session, entry.path, entry.modified};
+  switch (entry.kind) {
+    case SourceKind::kSystemLog:
+      return ReadText(bytes, {.source = entry.name, .system_log = true}, builder);
+    case SourceKind::kTranscript:
+      return ReadTranscript(bytes, file, builder);
+    case SourceKind::kSessionLog:
+      return ReadSessionLog(bytes, file, builder);
+    case SourceKind::kOutput:
+      return ReadText(bytes, OutputContext(entry), builder);
+    case SourceKind::kText:
+    case SourceKind::kProfile:
+    case SourceKind::kArchive: {
+      SourceKind kind = entry.kind;
+      return ReadLooseText(bytes, entry.name, kind, builder);
+    }
+    default:
+      return ReadFactLines(bytes, entry.name, builder);
+  }
+}
+
+absl::Status ReadLooseText(ByteStream& bytes, const std::string& source, SourceKind& kind, EvidenceBuilder& builder) {
+  const std::unique_ptr<ByteStream> decoded = DecodeText(bytes);
+  ByteStream& text = decoded ? *decoded : bytes;
+  const string_view head = text.Peek(size_t{32} << 10);
+  if (LooksBinary(head.substr(0, 4096)))
+    return absl::InvalidArgumentError("binary data that is not evidence: no text, archive, TCC.db or log store");
+  if (absl::StartsWith(head, "{") && LooksLikeTranscript(head)) {
+    kind = SourceKind::kTranscript;
+    return ReadTranscript(text, {source}, builder);
+  }
+  if (absl::StartsWith(head, "{\"fact\":")) return ReadFactLines(text, source, builder);
+  if (absl::EndsWith(source, ".txt") && LooksLikeDebugLog(source, head)) {
+    kind = SourceKind::kSessionLog;
+    return ReadSessionLog(text, {source}, builder);
+  }
+  if (absl::EndsWith(source, ".sb") || absl::EndsWith(source, ".sbpl") ||
+      (absl::StrContains(head, "(") && LooksLikeProfile(head))) {
+    kind = SourceKind::kProfile;
+    absl::StatusOr<std::string> profile = text.ReadAll(kMaxLineBytes);
+    if (profile.ok()) builder.evidence().profiles.push_back({source, *std::move(profile)});
+    return profile.status();
+  }
+  const int64_t records = builder.evidence().log_records;
+  absl::Status status = ReadText(text, {.source = source}, builder);
+  if (builder.evidence().log_records > records) kind = SourceKind::kSystemLog;
+  return status;
+}
+
+}  // namespace sbdiag

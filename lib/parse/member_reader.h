@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "lib/bundle/manifest.h"
+#include "lib/bundle/stream.h"
+#include "lib/parse/evidence_builder.h"
+
+namespace sbdiag {
+
+// Reads a member of a bundle as the kind that its manifest entry gives.
+absl::Status ReadBundleMember(ByteStream& bytes, const ManifestEntry& entry, EvidenceBuilder& builder);
+
+// Reads loose text as what its first lines show it to be, and sets `kind` to that.
+// kInvalidArgument: it is not text.
+absl::Status ReadLooseText(ByteStream& bytes, const std::string& source, SourceKind& kind, EvidenceBuilder& builder);
+
+}  // namespace sbdiag

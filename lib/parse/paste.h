@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/text/strings.h"
+
+namespace sbdiag {
+
+// Undoes what terminals, editors, mail and Markdown do to a line: colour codes, quoting, fences,
+// bullets, entities and odd spaces. The result is trimmed, valid UTF-8.
+std::string CleanLine(string_view raw);
+
+// Whether a cleaned line visibly breaks off, so that the next one continues it.
+bool BreaksOff(string_view line);
+
+struct Prompt {
+  std::string user;
+  std::string host;
+  std::string cwd;
+  std::string command;
+};
+
+// A shell prompt with the command typed at it.
+std::optional<Prompt> ParsePrompt(string_view line);
+
+}  // namespace sbdiag

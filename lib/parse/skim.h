@@ -1,0 +1,14 @@
+#pragma once
+
+#include "absl/status/status.h"
+#include "lib/bundle/stream.h"
+#include "lib/parse/text_reader.h"
+
+namespace sbdiag {
+
+// Feeds a text of any size to `reader`, on all cores. Workers drop the log records that mention no
+// literal of the lexicon and parse plain denials themselves; what is left reaches the reader in input
+// order, so the result does not depend on the number of threads.
+absl::Status Skim(ByteStream& bytes, TextReader& reader, EvidenceBuilder& builder);
+
+}  // namespace sbdiag

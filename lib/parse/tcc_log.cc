@@ -1,0 +1,112 @@
+#include "lib/parse/tcc_log.h"
+
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kMostRequests = 50'000;
+constexpr size_t kMostFaults = 5'000;
+
+// Values end at a comma and a space, since paths hold spaces.
+std::string Value(string_view text, string_view key) {
+  const size_t at = text.find(key);
+  if (at == string_view::npos) return "";
+  string_view value = text.substr(at + key.size());
+  value = value.substr(0, std::min(value.find(", "), value.find_first_of(">}")));
+  if (absl::EndsWith(value, ",")) value.remove_suffix(1);
+  return Shorten(value, 1024);
+}
+
+string_view Party(string_view line, string_view role) {
+  const size_t at = line.find(role);
+  return at == string_view::npos ? string_view() : line.substr(at, line.find('}', at) - at);
+}
+
+std::optional<TccFault> ParseFault(string_view line) {
+  static const Pattern kAttribution(
+      R"((?i)failed to create attribution chain|proc_pidpath_audittoken\(\) failed(?: from PID\[(\d+)\])?|)"
+      R"(missing 'auth_value' in reply|Failed to build '\w+Process'|failed to derive responsible identity|watchdog expired for approval)");
+  static const Pattern kRequirement(
+      R"(Failed to match existing code requirement for subject (.+?)(?: and service (kTCC\w+)|$))");
+  static const Pattern kRejected(R"(rejected approval request from (.+?) for (kTCC\w+)(?: ?\((/.*)\))?)");
+  static const Pattern kDenied(R"(TCC denied (kTCC\w+)|(kTCC\w+) sati\w+ from cache for pid (\d+): not approved)");
+  static const Pattern kContainer(R"(\[([\w.-]+)\] requesting \[[^\]]+\]: REJECTED)");
+  static const Pattern kNoPrompt(R"(Service (kTCC\w+) does not allow prompting)");
+  if (const Match m = kAttribution.Find(line))
+    return TccFault{.type = TccFaultType::kAttribution, .pid = ToInteger(m[1])};
+  if (const Match m = kRequirement.Find(line))
+    return TccFault{.type = TccFaultType::kRequirement, .service = m.Text(2), .subject = m.Text(1)};
+  if (const Match m = kRejected.Find(line))
+    return TccFault{.type = TccFaultType::kRejected, .service = m.Text(2), .subject = m.Text(1), .path = m.Text(3)};
+  if (const Match m = kDenied.Find(line))
+    return TccFault{.type = TccFaultType::kRejected, .service = std::string(m.Any()), .pid = ToInteger(m[3])};
+  if (const Match m = kContainer.Find(line))
+    return TccFault{.type = TccFaultType::kRejected, .service = "kTCCServiceSystemPolicyAppData", .subject = m.Text(1)};
+  if (const Match m = kNoPrompt.Find(line)) return TccFault{.type = TccFaultType::kNoPrompt, .service = m.Text(1)};
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool TccLogReader::Read(const LogRecord& record, string_view line, When time, const Origin& origin) {
+  if (absl::StrContains(line, "AUTHREQ_")) {
+    ReadRequestLine(record, line, time, origin);
+    return true;
+  }
+  std::optional<TccFault> fault = ParseFault(line);
+  if (!fault) return record.process == "tccd";
+  fault->time = time;
+  fault->text = Shorten(line, 400);
+  fault->origin = origin;
+  overflowed_ |= evidence_.tcc_faults.size() >= kMostFaults;
+  if (evidence_.tcc_faults.size() < kMostFaults) evidence_.tcc_faults.push_back(*std::move(fault));
+  return true;
+}
+
+void TccLogReader::ReadRequestLine(const LogRecord& record, string_view line, When time, const Origin& origin) {
+  std::vector<TccRequest>& requests = evidence_.tcc_requests;
+  const std::string id = Value(line, "msgID=");
+  // A system and a per-user tccd count independently.
+  const std::string key = absl::StrCat(record.pid.value_or(0), "/", id);
+  const bool opens = absl::StrContains(line, "AUTHREQ_CTX");
+  const auto known = open_.find(key);
+  size_t index = requests.size();
+  if (!opens && known != open_.end()) index = known->second;
+  // A line quoted without its msgID belongs to the request before it.
+  if (!opens && id.empty() && !open_.empty()) index = requests.size() - 1;
+  if (index == requests.size()) {
+    if (requests.size() >= kMostRequests) {
+      overflowed_ = true;
+      open_.erase(key);
+      return;
+    }
+    requests.push_back({.id = id, .time = time, .text = Shorten(line, 300), .origin = origin});
+    open_[key] = index;
+  }
+  TccRequest& request = requests[index];
+  if (request.service.empty()) request.service = Value(line, "service=");
+  if (opens) request.preflight = Value(line, "preflight=") == "yes";
+  if (absl::StrContains(line, "AUTHREQ_SUBJECT")) request.subject = Value(line, "subject=");
+  if (absl::StrContains(line, "AUTHREQ_ATTRIBUTION")) {
+    string_view accessing = Party(line, "accessing={");
+    if (accessing.empty()) accessing = Party(line, "requesting={");
+    const string_view responsible = Party(line, "responsible={");
+    request.accessing = Value(accessing, "binary_path=");
+    request.pid = ToInteger(Value(accessing, " pid="));
+    request.responsible = responsible.empty() ? request.accessing : Value(responsible, "binary_path=");
+  }
+  if (const std::optional<int64_t> value = ToInteger(Value(line, "authValue="))) {
+    request.answer = FromAuthValue(*value);
+    request.auth_reason = ToInteger(Value(line, "authReason="));
+  }
+}
+
+std::vector<string_view> TccLiterals() {
+  return {"AUTHREQ_",       "kTCCService",      "kTCCError",         "attribution chain",
+          "audittoken",     "auth_value",       "Failed to build '", "responsible identity",
+          "approval entry", "code requirement", ": REJECTED"};
+}
+
+}  // namespace sbdiag
