@@ -1,0 +1,92 @@
+#include "lib/correlate/changes.h"
+
+#include <algorithm>
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kMostFileChanges = 8;
+
+// How long before the onset a change of this kind could still be its trigger.
+absl::Duration Reach(ChangeKind kind) {
+  switch (kind) {
+    case ChangeKind::kOs:
+    case ChangeKind::kBinary:
+      return absl::Hours(24);
+    case ChangeKind::kFile:
+    case ChangeKind::kCredentials:
+      return absl::Minutes(15);
+    default:
+      return absl::Hours(3);
+  }
+}
+
+std::string Relative(absl::Time time, absl::Time onset) {
+  return absl::StrCat(FormatSpan(time - onset), time <= onset ? " before" : " after", " onset");
+}
+
+// The usual gap between rewrites of the flag cache, if it has one.
+std::optional<absl::Duration> Cadence(const Account& account) {
+  std::vector<absl::Duration> gaps;
+  for (size_t i = 1; i < account.flag_writes.size(); ++i)
+    gaps.push_back(account.flag_writes[i] - account.flag_writes[i - 1]);
+  std::sort(gaps.begin(), gaps.end());
+  return gaps.size() >= 2 && gaps[gaps.size() / 2] <= absl::Minutes(30) ? std::optional(gaps[gaps.size() / 2])
+                                                                        : std::nullopt;
+}
+
+std::optional<NearbyChange> DescribeFlagCache(const Evidence& evidence, const Account& account,
+                                              const std::vector<std::string>& affected, absl::Time onset) {
+  if (account.flag_writes.empty() || account.flag_writes.back() < onset - Reach(ChangeKind::kFlagRefresh))
+    return std::nullopt;
+  const std::optional<absl::Duration> cadence = Cadence(account);
+  std::string text = absl::StrCat("the flag cache of ", account.name,
+                                  cadence ? " is rewritten about every " + FormatSpan(*cadence)
+                                          : " was last written " + Relative(account.flag_writes.back(), onset));
+  for (const Account& other : evidence.accounts) {
+    if (Has(affected, other.name) || other.flag_writes.empty() || other.flag_writes.back() > onset - absl::Hours(24))
+      continue;
+    absl::StrAppend(&text, ", while that of ", other.name, " had not been for ",
+                    FormatSpan(onset - other.flag_writes.back()));
+    break;
+  }
+  return NearbyChange{account.flag_writes.back(), ChangeKind::kFlagRefresh,
+                      text + ". This is circumstantial: a rewrite is not a change of flags", true, account.origin};
+}
+
+}  // namespace
+
+std::vector<NearbyChange> FindNearbyChanges(const Evidence& evidence, const Incident& incident) {
+  if (!incident.onset.first) return {};
+  const absl::Time onset = *incident.onset.first;
+  const absl::Time end = incident.recovery.value_or(incident.last_seen.value_or(onset)) + absl::Minutes(5);
+  std::vector<std::string> affected;
+  for (const SessionOutcome& session : incident.sessions) {
+    if (session.state == State::kAffected) AddOnce(affected, session.account);
+  }
+  std::vector<NearbyChange> changes;
+  size_t files = 0;
+  for (const Change& change : evidence.changes) {
+    // Accounts share the agent's binary, whichever of them recorded the update.
+    const bool relevant = change.account.empty() || change.type == ChangeKind::kBinary || Has(affected, change.account);
+    if (!relevant || change.time < onset - Reach(change.type) || change.after.value_or(change.time) > end) continue;
+    if (change.type == ChangeKind::kFile && ++files > kMostFileChanges) continue;
+    const std::string when =
+        change.after ? absl::StrCat("between ", Relative(*change.after, onset), " and ", Relative(change.time, onset))
+                     : Relative(change.time, onset);
+    changes.push_back({change.time, change.type,
+                       absl::StrCat(change.account, change.account.empty() ? "" : ": ", change.text, " (", when, ")"),
+                       false, change.origin});
+  }
+  for (const Account& account : evidence.accounts) {
+    if (!Has(affected, account.name)) continue;
+    if (std::optional<NearbyChange> cache = DescribeFlagCache(evidence, account, affected, onset))
+      changes.push_back(*std::move(cache));
+  }
+  std::stable_sort(changes.begin(), changes.end(),
+                   [](const NearbyChange& a, const NearbyChange& b) { return a.time < b.time; });
+  return changes;
+}
+
+}  // namespace sbdiag

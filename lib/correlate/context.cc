@@ -1,0 +1,260 @@
+#include "lib/correlate/context.h"
+
+#include <algorithm>
+
+#include "lib/correlate/sessions.h"
+#include "lib/text/paths.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kMostJoined = 100;
+constexpr int64_t kMacSegmentSlots = 32;
+
+const Session* FindSession(const Evidence& evidence, string_view key) {
+  const auto found = std::find_if(evidence.sessions.begin(), evidence.sessions.end(),
+                                  [&](const Session& session) { return session.Key() == key; });
+  return found == evidence.sessions.end() ? nullptr : &*found;
+}
+
+// Best known first: the process, the owner of its account's folder, whoever collected, a home in the path.
+Actor ActorOf(const Evidence& evidence, const Failure& failure) {
+  if (absl::StartsWith(failure.command, "sudo ") && !absl::StrContains(failure.command, " -u")) return {.uid = 0};
+  const Machine& machine = evidence.machine;
+  const auto named = [&](Actor actor) {
+    if (actor.uid != machine.uid) return actor;
+    return Actor{machine.uid, machine.user, actor.all_gids ? actor.gids : machine.gids,
+                 actor.all_gids || !machine.gids.empty()};
+  };
+  const Session* session = FindSession(evidence, failure.session);
+  const Process* best = session != nullptr ? ProcessAt(evidence, *session, failure.time) : nullptr;
+  for (const Process& process : evidence.processes) {
+    if (process.uid && (process.pid == failure.pid || (best == nullptr && session == nullptr && process.named)))
+      best = &process;
+  }
+  if (best != nullptr && best->uid) return named({best->uid, "", best->gids, !best->gids.empty()});
+  for (const Account& account : evidence.accounts) {
+    if (session != nullptr && account.name == session->account && account.uid)
+      return named({account.uid, "", {account.gid.value_or(-1)}});
+  }
+  Actor actor = named({machine.uid});
+  if (const string_view home = HomeOf(failure.path); actor.name.empty() && IsAbsolute(home))
+    actor.name = std::string(BaseName(home));
+  return actor;
+}
+
+void AddBlocker(Blocker blocker, Episode& episode) {
+  for (Blocker& known : episode.blockers) {
+    if (known.path != blocker.path || known.type != blocker.type) continue;
+    known.explains |= blocker.explains;
+    if (!absl::StrContains(known.lacks, blocker.lacks)) known.lacks += blocker.lacks;
+    return;
+  }
+  if (episode.blockers.size() < kMostJoined) episode.blockers.push_back(std::move(blocker));
+}
+
+void AddPath(const PathState* path, Episode& episode) {
+  if (episode.paths.size() < 10 * kMostJoined &&
+      std::find(episode.paths.begin(), episode.paths.end(), path) == episode.paths.end())
+    episode.paths.push_back(path);
+}
+
+void JoinListedPaths(const Evidence& evidence, const PathIndex& index, Episode& episode) {
+  const Failure nothing;
+  const Failure& failure = episode.failures.empty() ? nothing : *episode.failures.front();
+  const bool blocked = !episode.blockers.empty();
+  for (const PathState& path : evidence.paths) {
+    if (!path.named || !path.error.empty()) continue;
+    const bool elsewhere =
+        IsRooted(failure.path) && IsRooted(path.path) && !IsUnder(WithTilde(path.path), WithTilde(failure.path));
+    const bool checked = std::find(episode.paths.begin(), episode.paths.end(), &path) != episode.paths.end();
+    if (elsewhere || checked || (evidence.collected && !episode.failures.empty())) continue;
+    if (!path.flags.empty() || !path.xattrs.empty()) AddPath(&path, episode);
+    if (blocked || !evidence.probes.empty() || (!episode.failures.empty() && !IsFileAccess(failure.access))) continue;
+    const Actor actor = ActorOf(evidence, {.path = path.path});
+    std::optional<Blocker> oddity = index.Check(path.path, Access::kStat, actor).blocker;
+    if (!oddity) oddity = FindOddity(path, actor);
+    if (oddity) AddBlocker(*std::move(oddity), episode);
+  }
+}
+
+bool During(When time, const Incident& incident) {
+  if (!time || !incident.onset.first) return true;
+  return *time >= *incident.onset.first - absl::Minutes(2) &&
+         *time <= incident.last_seen.value_or(*incident.onset.last) + absl::Minutes(2);
+}
+
+bool IsSystemProgram(string_view name, const Vocabulary& vocabulary) {
+  if (absl::StartsWith(name, "com.apple."))
+    return !OneOf(name,
+                  {"com.apple.Terminal", "com.apple.dt.Xcode", "com.apple.bash", "com.apple.zsh", "com.apple.sh"});
+  return IsUnder(name, "/System/Library") || IsUnder(name, "/usr/libexec") || IsUnder(name, "/usr/sbin") ||
+         (!name.empty() && vocabulary.IsSystemProcess(name));
+}
+
+// sandboxd asks about Full Disk Access before each narrower service, so that refusal is routine.
+bool IsOverruled(const Evidence& evidence, const TccRequest& request) {
+  const TccRequest* end = std::min(&request + 20, evidence.tcc_requests.data() + evidence.tcc_requests.size());
+  return std::any_of(&request + 1, end, [&](const TccRequest& later) {
+    return later.answer == TccAnswer::kAllowed && later.subject == request.subject &&
+           (later.service == request.service || absl::EndsWith(request.service, "AllFiles"));
+  });
+}
+
+void AddTool(Episode& episode, ToolSighting tool) {
+  const bool known = std::any_of(episode.tools.begin(), episode.tools.end(), [&](const ToolSighting& other) {
+    return other.id == tool.id && other.confines == tool.confines;
+  });
+  if (!known && !tool.id.empty()) episode.tools.push_back(std::move(tool));
+}
+
+// A setting counts only if it was in place at the time, and most confine only the agent's commands.
+void JoinSettings(const Evidence& evidence, const Session& session, const Failure& failure, Episode& episode) {
+  AddTool(episode, {.id = Name(session.agent), .origin = session.origin});
+  std::vector<std::string> decided;
+  for (const Setting& setting : evidence.settings) {  // in order of precedence
+    const bool project =
+        IsUnder(session.cwd, Parent(Parent(setting.path))) || !OneOf(setting.scope, {"project", "local"});
+    if (setting.account != session.account || !project || Has(decided, setting.key)) continue;
+    decided.push_back(setting.key);
+    const bool on = !OneOf(setting.value, {"false", "danger-full-access"}) &&
+                    (!setting.modified || !failure.time || setting.modified <= failure.time);
+    const bool commands =
+        OneOf(setting.key, {"sandbox.enabled", "sandbox_mode", "security.toolSandboxing"}) && !failure.command.empty();
+    if (on && (commands || setting.key == "tools.sandbox")) {
+      AddTool(episode, {.id = Name(session.agent),
+                        .confines = true,
+                        .text = absl::StrCat(setting.key, " = ", setting.value),
+                        .origin = setting.origin});
+    }
+  }
+}
+
+}  // namespace
+
+void JoinPaths(const Evidence& evidence, const PathIndex& index, Episode& episode) {
+  bool all_clear = true;
+  for (const Failure* failure : episode.failures) {
+    if (failure->path.empty()) continue;
+    AccessCheck check = index.Check(failure->path, failure->access, ActorOf(evidence, *failure));
+    for (const PathState* component : check.components) AddPath(component, episode);
+    all_clear = all_clear && !check.blocker;
+    if (check.clear) episode.clear_paths.push_back(*check.clear);
+    if (!check.blocker) continue;
+    check.blocker->explains = check.blocker->error == failure->error;
+    AddBlocker(*std::move(check.blocker), episode);
+  }
+  if (!all_clear) episode.clear_paths.clear();
+  JoinListedPaths(evidence, index, episode);
+  std::stable_sort(episode.blockers.begin(), episode.blockers.end(),
+                   [](const Blocker& a, const Blocker& b) { return a.explains && !b.explains; });
+}
+
+void JoinProcesses(const Evidence& evidence, Episode& episode) {
+  for (size_t i = 0; i < episode.incident.sessions.size(); ++i) {
+    const SessionOutcome& outcome = episode.incident.sessions[i];
+    const Process* process =
+        outcome.state == State::kAffected ? ProcessAt(evidence, evidence.sessions[i], outcome.onset) : nullptr;
+    if (process != nullptr) episode.processes.push_back(process);
+  }
+  for (const Process& process : evidence.processes) {
+    if (process.named && episode.incident.sessions.empty() && episode.processes.size() < kMostJoined)
+      episode.processes.push_back(&process);
+  }
+  for (const Process* process : episode.processes)
+    AddTool(episode, {.id = process->tool,
+                      .confines = true,
+                      .text = absl::StrCat("the environment of pid ", process->pid),
+                      .origin = process->origin});
+  for (const ToolSighting& tool : evidence.tools) {
+    const auto ran = [&](const Failure* failure) {
+      return failure->session == tool.session && (tool.command.empty() || tool.command == failure->command);
+    };
+    if (tool.session.empty() || std::any_of(episode.failures.begin(), episode.failures.end(), ran))
+      AddTool(episode, tool);
+  }
+  for (const Failure* failure : episode.failures) {
+    if (const Session* session = FindSession(evidence, failure->session))
+      JoinSettings(evidence, *session, *failure, episode);
+  }
+}
+
+void JoinTcc(const Evidence& evidence, const DenialTies& ties, const Vocabulary& vocabulary, Episode& episode) {
+  const bool fails = !episode.failures.empty() || !episode.incident.sessions.empty();
+  const auto is_ours = [&](std::optional<int64_t> pid) {
+    return pid && (!ties.SessionOf(*pid).empty() ||
+                   std::any_of(episode.denials.begin(), episode.denials.end(), [&](const TiedDenial& tied) {
+                     return tied.IsCausal() && std::find(tied.denial->pids.begin(), tied.denial->pids.end(), *pid) !=
+                                                   tied.denial->pids.end();
+                   }));
+  };
+  for (const TccFault& fault : evidence.tcc_faults) {
+    const bool same_path = std::any_of(episode.failures.begin(), episode.failures.end(),
+                                       [&](const Failure* failure) { return SamePath(failure->path, fault.path); });
+    // In a whole log a fault needs the failure's time at least, since TCC stumbles over exited processes daily.
+    const bool relevant =
+        ties.picked() || same_path || (fails && (is_ours(fault.pid) || (fault.time && episode.incident.onset.first)));
+    if (relevant && During(fault.time, episode.incident) && !IsSystemProgram(fault.subject, vocabulary) &&
+        episode.tcc_faults.size() < kMostJoined)
+      episode.tcc_faults.push_back(&fault);
+  }
+  for (const TccRequest& request : evidence.tcc_requests) {
+    if (request.answer == TccAnswer::kAllowed || episode.tcc_requests.size() >= kMostJoined ||
+        !During(request.time, episode.incident))
+      continue;
+    const bool own = (ties.picked() || (!evidence.collected && !request.preflight)) &&
+                     !IsSystemProgram(request.subject.empty() ? request.responsible : request.subject, vocabulary);
+    if ((own || ((fails || !episode.denials.empty()) && is_ours(request.pid))) && !IsOverruled(evidence, request))
+      episode.tcc_requests.push_back(&request);
+  }
+}
+
+void JoinSegments(const Evidence& evidence, Episode& episode) {
+  if (evidence.segments.empty()) return;
+  SegmentUse use{.origin = evidence.segments.front().origin};
+  for (Segment segment : evidence.segments) {
+    // Pasted listings may repeat a segment.
+    if (std::any_of(episode.segments.begin(), episode.segments.end(),
+                    [&](const Segment& seen) { return seen.shmid == segment.shmid; }))
+      continue;
+    if (!segment.creator_alive && segment.creator && !evidence.collected && !evidence.processes.empty()) {
+      segment.creator_alive = std::any_of(evidence.processes.begin(), evidence.processes.end(),
+                                          [&](const Process& process) { return process.pid == segment.creator; });
+    }
+    ++use.used;
+    use.unattached += static_cast<int64_t>(segment.attached == 0);
+    episode.segments.push_back(std::move(segment));
+  }
+  if (InferOs(evidence) != Os::kLinux) use.slots = kMacSegmentSlots;
+  if (!evidence.ipc_limits.empty()) use.slots = evidence.ipc_limits.back().slots;
+  if (use.slots <= 0) return;
+  use.percent = 100 * use.used / use.slots;
+  episode.segment_use = use;
+}
+
+Os InferOs(const Evidence& evidence) {
+  if (evidence.machine.os != Os::kUnknown) return evidence.machine.os;
+  static const Pattern kMac(
+      R"(/Users/|/private/|/Library/|/Volumes/|/Applications/|/opt/homebrew|/var/folders/|sysctlbyname|dyld|macos|Darwin|^zsh:|sandbox-exec|com\.apple\.)");
+  static const Pattern kLinux(R"(/home/|/proc/|/run/|/snap/|/mnt/|bwrap|systemd|linux|landrun|firejail)");
+  bool mac = !evidence.tcc_requests.empty() || !evidence.tcc_faults.empty() || !evidence.tcc_grants.empty();
+  bool other = false;
+  const auto read = [&](string_view text) {
+    mac = mac || kMac.Matches(text);
+    other = other || kLinux.Matches(text);
+  };
+  for (const Denial& denial : evidence.denials)
+    (denial.mechanism <= Mechanism::kSystemPolicy || denial.mechanism == Mechanism::kQuarantine ? mac : other) = true;
+  if (mac != other) return mac ? Os::kMacos : Os::kLinux;
+  for (size_t i = 0; i < std::min(evidence.failures.size(), kMostJoined); ++i)
+    read(absl::StrCat(evidence.failures[i].text, " ", evidence.failures[i].path, " ", evidence.failures[i].command));
+  for (const ToolSighting& tool : evidence.tools) read(tool.text);
+  for (const PathState& path : evidence.paths)
+    read(absl::StrCat(path.path, path.group == "staff" || path.group == "wheel" ? " macos " : " ",
+                      Join(path.xattrs, " ")));
+  if (mac == other) return Os::kUnknown;
+  return mac ? Os::kMacos : Os::kLinux;
+}
+
+}  // namespace sbdiag

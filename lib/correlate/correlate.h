@@ -1,0 +1,23 @@
+#pragma once
+
+#include <vector>
+
+#include "lib/facts/episode.h"
+#include "lib/facts/vocabulary.h"
+
+namespace sbdiag {
+
+struct Correlation {
+  Os os = Os::kUnknown;
+  std::vector<Episode> episodes;
+  std::vector<RankedDenial> denials;  // the most telling, in the order to report them
+  size_t episodes_left_out = 0;
+};
+
+// Groups one machine's facts into episodes. The result points into `evidence`.
+Correlation Correlate(const Evidence& evidence, const Vocabulary& vocabulary, const Focus& focus);
+
+// Sorts by role, then by the order of the ties or by count, and keeps what a report lists.
+void KeepTopDenials(std::vector<RankedDenial>& denials);
+
+}  // namespace sbdiag

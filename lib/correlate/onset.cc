@@ -1,0 +1,221 @@
+#include "lib/correlate/onset.h"
+
+#include <algorithm>
+#include <map>
+
+#include "lib/text/paths.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr int kStallFactor = 10;
+constexpr absl::Duration kShortestStall = absl::Seconds(60);
+// Failures of one kind closer together than this are one spell.
+constexpr absl::Duration kSpellGap = absl::Hours(1);
+// A log that went quiet longer ago than this was probably just switched off.
+constexpr absl::Duration kOldestStall = absl::Hours(2);
+constexpr size_t kSteadyBeats = 10;
+
+absl::Duration Median(std::vector<absl::Duration> spans) {
+  if (spans.empty()) return absl::ZeroDuration();
+  const auto middle = spans.begin() + static_cast<ptrdiff_t>((spans.size() - 1) / 2);
+  std::nth_element(spans.begin(), middle, spans.end());
+  return *middle;
+}
+
+std::vector<Beat>::const_iterator FirstAfter(const Activity& log, absl::Time time) {
+  return std::upper_bound(log.beats.begin(), log.beats.end(), time,
+                          [](absl::Time wanted, const Beat& beat) { return wanted < beat.time; });
+}
+
+// File trouble, IPC trouble and network trouble are separate matters even when they coincide.
+int MatterOf(const Failure& failure) {
+  if (failure.access == Access::kIpc || failure.access == Access::kSysctl) return 1;
+  return failure.access == Access::kBind || failure.access == Access::kConnect ? 2 : 0;
+}
+
+int MatterOf(const Spell& spell) { return spell.failures.empty() ? 0 : MatterOf(*spell.failures.front()); }
+
+// A log that recorded the failure itself was not blocked.
+const Stall* StallAround(const std::vector<Stall>& stalls, const Failure& failure) {
+  const Stall* best = nullptr;
+  for (const Stall& stall : stalls) {
+    const bool same_folder = !failure.path.empty() && IsUnder(stall.log->path, Parent(failure.path));
+    const absl::Duration age = *failure.time - stall.last.time;
+    if (stall.log->source == failure.origin.source || MatterOf(failure) != 0 || age < -kOnsetWindow ||
+        *failure.time > stall.end || (age > kOldestStall && !same_folder))
+      continue;
+    if (best == nullptr || stall.last.time > best->last.time) best = &stall;
+  }
+  return best;
+}
+
+When FirstSuccess(const Session& session, absl::Time after, absl::Duration must_last) {
+  When first;
+  for (const Activity& log : session.logs) {
+    const auto success =
+        std::find_if(FirstAfter(log, after), log.beats.end(), [](const Beat& beat) { return beat.success; });
+    // Between two failures there are ordinary lines too, so they must go on past the next one's due time.
+    if (success != log.beats.end() && (log.transcript || log.beats.back().time >= after + must_last))
+      KeepEarliest(first, success->time);
+  }
+  return first;
+}
+
+void FindRecovery(const Evidence& evidence, Spell& spell) {
+  std::vector<absl::Duration> gaps;
+  for (size_t i = 1; i < spell.failures.size(); ++i)
+    gaps.push_back(*spell.failures[i]->time - *spell.failures[i - 1]->time);
+  if (spell.stall && spell.stall->end >= spell.last_seen) {
+    spell.recovery = spell.stall->resumed;
+  } else {
+    spell.recovery =
+        FirstSuccess(*spell.session, spell.last_seen, std::clamp(2 * Median(gaps), absl::Seconds(1), absl::Minutes(5)));
+  }
+  if (spell.recovery || spell.session->cwd.empty()) return;
+  // A session that was killed recovers as the one started in its place.
+  absl::Time last_sign = spell.last_seen;
+  for (const Activity& log : spell.session->logs)
+    last_sign = std::max(last_sign, log.beats.empty() ? last_sign : log.beats.back().time);
+  for (const Session& other : evidence.sessions) {
+    if (other.account == spell.session->account && other.cwd == spell.session->cwd && other.started > last_sign)
+      KeepEarliest(spell.recovery, FirstSuccess(other, last_sign, absl::ZeroDuration()));
+  }
+}
+
+void AddSpells(const Session& session, const std::vector<const Failure*>& failures, const std::vector<Stall>& stalls,
+               std::vector<Spell>& spells) {
+  std::map<int, size_t> current;  // by matter
+  for (const Failure* failure : failures) {
+    const Stall* stall = StallAround(stalls, *failure);
+    const auto open = current.find(MatterOf(*failure));
+    bool continues = open != current.end();
+    if (continues) {
+      const Spell& last = spells[open->second];
+      const bool same_stall = last.stall && *failure->time <= last.stall->end;
+      const bool new_stall = stall != nullptr && stall->last.time > last.last_seen + kOnsetWindow;
+      continues = same_stall || (!new_stall && *failure->time - last.last_seen <= kSpellGap);
+    }
+    if (!continues) {
+      current[MatterOf(*failure)] = spells.size();
+      spells.push_back(
+          {.session = &session, .onset = *failure->time, .last_seen = *failure->time, .origin = failure->origin});
+    }
+    Spell& spell = spells[current[MatterOf(*failure)]];
+    spell.failures.push_back(failure);
+    spell.last_seen = std::max(spell.last_seen, failure->last.value_or(*failure->time));
+    if (stall != nullptr && !spell.stall) spell.stall = *stall;
+    if (spell.stall && spell.stall->last.time < spell.onset) {
+      spell.onset = spell.stall->last.time;
+      spell.origin = {spell.stall->log->source, spell.stall->last.line};
+    }
+  }
+}
+
+// An idle or ended session is quiet everywhere. A blocked one goes on in its other logs.
+bool LivedThrough(const Session& session, const Stall& stall) {
+  return std::any_of(session.logs.begin(), session.logs.end(), [&](const Activity& log) {
+    const auto beat = FirstAfter(log, stall.last.time + kShortestStall);
+    return &log != stall.log && beat != log.beats.end() && beat->time < stall.end - kShortestStall;
+  });
+}
+
+Spell SilentSpell(const Session& session, const Stall& stall) {
+  return {.session = &session,
+          .stall = stall,
+          .onset = stall.last.time,
+          .last_seen = stall.last.time,
+          .recovery = stall.resumed,
+          .origin = {stall.log->source, stall.last.line}};
+}
+
+std::vector<OnsetWindow> GroupByOnset(std::vector<Spell> spells) {
+  std::stable_sort(spells.begin(), spells.end(), [](const Spell& a, const Spell& b) {
+    return std::pair(MatterOf(a), a.onset) < std::pair(MatterOf(b), b.onset);
+  });
+  std::vector<OnsetWindow> windows;
+  for (Spell& spell : spells) {
+    if (windows.empty() || MatterOf(windows.back().back()) != MatterOf(spell) ||
+        spell.onset - windows.back().back().onset > kOnsetWindow)
+      windows.emplace_back();
+    windows.back().push_back(std::move(spell));
+  }
+  return windows;
+}
+
+bool Holds(const OnsetWindow& window, const Session* session) {
+  return std::any_of(window.begin(), window.end(), [&](const Spell& spell) { return spell.session == session; });
+}
+
+// A stall with no error joins a window when it starts with it, and either the session lived on or its
+// log came back when the others did.
+bool Joins(const OnsetWindow& window, const Session& session, const Stall& stall) {
+  bool starts = false;
+  bool ends = false;
+  for (const Spell& spell : window) {
+    if (spell.failures.empty()) continue;
+    starts |= absl::AbsDuration(spell.onset - stall.last.time) <= kOnsetWindow;
+    ends |= spell.stall && spell.recovery && stall.resumed &&
+            absl::AbsDuration(*spell.recovery - *stall.resumed) <= absl::Minutes(5);
+  }
+  return starts && MatterOf(window.front()) == 0 && !Holds(window, &session) && (ends || LivedThrough(session, stall));
+}
+
+}  // namespace
+
+std::vector<Stall> FindStalls(const Activity& log, absl::Time end_of_evidence) {
+  const std::vector<Beat>& beats = log.beats;
+  if (log.transcript || beats.size() < 3) return {};
+  std::vector<absl::Duration> gaps;
+  for (size_t i = 1; i < beats.size(); ++i) gaps.push_back(beats[i].time - beats[i - 1].time);
+  const absl::Duration threshold = std::max(kStallFactor * Median(gaps), kShortestStall);
+  std::vector<Stall> stalls;
+  for (size_t i = 0; i < beats.size(); ++i) {
+    const When resumed = i + 1 < beats.size() ? When(beats[i + 1].time) : std::nullopt;
+    const absl::Time end = resumed.value_or(end_of_evidence);
+    if (end - beats[i].time >= threshold) stalls.push_back({&log, beats[i], resumed, end});
+  }
+  return stalls;
+}
+
+std::vector<OnsetWindow> FindOnsetWindows(const Evidence& evidence, const std::vector<const Failure*>& failures) {
+  std::map<std::string, std::vector<const Failure*>> by_session;
+  for (const Failure* failure : failures) by_session[failure->session].push_back(failure);
+  std::vector<std::vector<Stall>> stalls(evidence.sessions.size());
+  std::vector<Spell> spells;
+  for (size_t i = 0; i < evidence.sessions.size(); ++i) {
+    const Session& session = evidence.sessions[i];
+    for (const Activity& log : session.logs) {
+      for (const Stall& stall : FindStalls(log, evidence.newest.value_or(absl::InfinitePast())))
+        stalls[i].push_back(stall);
+    }
+    std::vector<const Failure*>& own = by_session[session.Key()];
+    std::stable_sort(own.begin(), own.end(), [](const Failure* a, const Failure* b) { return a->time < b->time; });
+    AddSpells(session, own, stalls[i], spells);
+  }
+  for (Spell& spell : spells) FindRecovery(evidence, spell);
+  std::vector<OnsetWindow> windows = GroupByOnset(std::move(spells));
+
+  std::vector<Spell> silent;
+  for (size_t i = 0; i < evidence.sessions.size(); ++i) {
+    const Session& session = evidence.sessions[i];
+    for (const Stall& stall : stalls[i]) {
+      const auto window = std::find_if(windows.begin(), windows.end(),
+                                       [&](const OnsetWindow& other) { return Joins(other, session, stall); });
+      if (window != windows.end()) {
+        window->push_back(SilentSpell(session, stall));
+      } else if (by_session[session.Key()].empty() && stall.log->beats.size() >= kSteadyBeats &&
+                 LivedThrough(session, stall)) {
+        silent.push_back(SilentSpell(session, stall));
+      }
+    }
+  }
+  // With no error at all, it takes two living sessions whose logs stop together.
+  for (OnsetWindow& window : GroupByOnset(std::move(silent))) {
+    if (window.front().session != window.back().session) windows.push_back(std::move(window));
+  }
+  return windows;
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "lib/facts/report.h"
+
+namespace sbdiag {
+
+// A gap far beyond a log's own cadence.
+struct Stall {
+  const Activity* log = nullptr;
+  Beat last;       // the line before it
+  When resumed;    // unset: the log never went on
+  absl::Time end;  // `resumed`, or the end of the evidence
+};
+
+// One session's stretch of trouble.
+struct Spell {
+  const Session* session = nullptr;
+  std::vector<const Failure*> failures;  // ascending; empty when only its log stalled
+  std::optional<Stall> stall;
+  absl::Time onset;
+  absl::Time last_seen;
+  When recovery;
+  Origin origin;
+};
+
+// Spells of one kind whose onsets follow each other within kOnsetWindow.
+using OnsetWindow = std::vector<Spell>;
+inline constexpr absl::Duration kOnsetWindow = absl::Seconds(60);
+
+std::vector<Stall> FindStalls(const Activity& log, absl::Time end_of_evidence);
+
+// `failures` are those that sessions reported, each with a time.
+std::vector<OnsetWindow> FindOnsetWindows(const Evidence& evidence, const std::vector<const Failure*>& failures);
+
+}  // namespace sbdiag

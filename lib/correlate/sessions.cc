@@ -1,0 +1,163 @@
+#include "lib/correlate/sessions.h"
+
+#include <algorithm>
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kMostMarks = 200;
+
+std::vector<Interval> ActiveStretches(const Session& session, const std::optional<Interval>& stall) {
+  std::vector<absl::Time> times;
+  for (const Activity& log : session.logs) {
+    for (const Beat& beat : log.beats) {
+      if (!stall || beat.time <= stall->from || beat.time >= stall->to) times.push_back(beat.time);
+    }
+  }
+  std::sort(times.begin(), times.end());
+  std::vector<Interval> stretches;
+  for (const absl::Time time : times) {
+    const bool across_stall = stall && !stretches.empty() && stretches.back().to <= stall->from && time >= stall->to;
+    if (stretches.empty() || across_stall || time - stretches.back().to > absl::Minutes(3))
+      stretches.push_back({time, time});
+    stretches.back().to = time;
+  }
+  return stretches;
+}
+
+SessionOutcome Describe(const Evidence& evidence, const Session& session, absl::Time onset) {
+  SessionOutcome outcome{.id = session.id,
+                         .account = session.account,
+                         .host = evidence.host,
+                         .version = session.version,
+                         .pid = session.pid,
+                         .origin = session.origin};
+  // A resumed session's live record shows the new process, so the transcript knows the old version better.
+  const bool restarted = session.process_started > onset;
+  if (!session.versions.empty() && (outcome.version.empty() || restarted || !session.process_started)) {
+    outcome.version = session.versions.front().second;
+    for (const auto& [time, version] : session.versions) {
+      if (time <= onset) outcome.version = version;
+    }
+  }
+  const When started = session.process_started && !restarted ? session.process_started : session.started;
+  if (started && *started <= onset) outcome.uptime_s = static_cast<double>(absl::ToInt64Seconds(onset - *started));
+  if (const Process* process = ProcessAt(evidence, session, onset)) {
+    outcome.sandboxed = process->sandboxed;
+    outcome.responsible = process->responsible;
+  }
+  return outcome;
+}
+
+// The line written at `time`: the session's own or, after a restart, its successor's.
+Origin LineAt(const Evidence& evidence, const Session& session, absl::Time time) {
+  Origin found;
+  for (const Session& writer : evidence.sessions) {
+    if (writer.account != session.account || (&writer != &session && !found.source.empty())) continue;
+    for (const Activity& log : writer.logs) {
+      const auto beat = std::lower_bound(log.beats.begin(), log.beats.end(), time,
+                                         [](const Beat& other, absl::Time wanted) { return other.time < wanted; });
+      if (beat != log.beats.end() && beat->time == time) found = {log.source, beat->line};
+    }
+  }
+  return found;
+}
+
+// Inside a container every process carries some marks. Only those that differ set a session apart.
+void DiscountSharedConfinement(const Evidence& evidence, Incident& incident) {
+  std::vector<std::pair<SessionOutcome*, const Process*>> known;
+  for (size_t i = 0; i < incident.sessions.size(); ++i) {
+    const Process* process = ProcessAt(evidence, evidence.sessions[i], incident.onset.first);
+    if (process != nullptr && process->sandboxed && incident.sessions[i].state != State::kUnknown)
+      known.emplace_back(&incident.sessions[i], process);
+  }
+  const auto shared = [&](const std::string& mark) {
+    return std::all_of(known.begin(), known.end(),
+                       [&](const auto& pair) { return Has(pair.second->confinement, mark); });
+  };
+  const auto plain = [&](const auto& pair) {
+    return std::all_of(pair.second->confinement.begin(), pair.second->confinement.end(), shared);
+  };
+  if (std::all_of(known.begin(), known.end(), plain)) return;
+  for (const auto& pair : known) pair.first->sandboxed = !plain(pair);
+}
+
+}  // namespace
+
+const Process* ProcessAt(const Evidence& evidence, const Session& session, When time) {
+  for (const Process& process : evidence.processes) {
+    // Start times from the kernel are coarser than those in logs.
+    if (process.pid == session.pid && (!time || !process.started || *process.started <= *time + absl::Seconds(2)))
+      return &process;
+  }
+  return nullptr;
+}
+
+void SumUpSessions(Incident& incident) {
+  bool recovered = true;
+  When recovery;
+  for (const SessionOutcome& session : incident.sessions) {
+    if (session.state != State::kAffected) continue;
+    incident.onset.Widen(session.onset);
+    KeepLatest(recovery, session.recovery);
+    recovered = recovered && session.recovery;
+  }
+  incident.recovery = recovered ? recovery : std::nullopt;
+  incident.lost_s.reset();
+  if (incident.recovery && incident.onset.first)
+    incident.lost_s = absl::ToDoubleSeconds(*incident.recovery - *incident.onset.first);
+}
+
+SessionOutcome DescribeBystander(const Evidence& evidence, const Session& session, const Incident& incident) {
+  const absl::Time first = incident.onset.first.value_or(absl::UnixEpoch());
+  const absl::Time last = incident.onset.last.value_or(first);
+  SessionOutcome outcome = Describe(evidence, session, first);
+  outcome.active = ActiveStretches(session, std::nullopt);
+  const absl::Time end = std::max(incident.recovery.value_or(incident.last_seen.value_or(last)), last);
+  // It must outlast the onset window, or it may be a session that was hit and fell silent.
+  const absl::Time from = last + std::min(kOnsetWindow, (end - last) / 2);
+  const absl::Time to = std::max(end, last + kOnsetWindow);
+  const std::string key = session.Key();
+  const bool fails = std::any_of(evidence.failures.begin(), evidence.failures.end(), [&](const Failure& failure) {
+    return failure.session == key && !failure.error.empty() && failure.last >= first && failure.time <= to;
+  });
+  // One started after the onset, such as the restart that cured it, is no control.
+  if (fails || !incident.onset.first || session.started > last + kOnsetWindow) return outcome;
+  for (const Activity& log : session.logs) {
+    const auto working = std::find_if(log.beats.begin(), log.beats.end(), [&](const Beat& beat) {
+      return beat.success && beat.time >= from && beat.time <= to;
+    });
+    if (working == log.beats.end()) continue;
+    outcome.state = State::kUnaffected;
+    outcome.origin = {log.source, working->line};
+  }
+  return outcome;
+}
+
+void DescribeSessions(const Evidence& evidence, const OnsetWindow& window, Incident& incident) {
+  std::vector<SessionOutcome> outcomes(evidence.sessions.size());
+  for (const Spell& spell : window) {
+    SessionOutcome& outcome = outcomes[static_cast<size_t>(spell.session - evidence.sessions.data())];
+    outcome = Describe(evidence, *spell.session, spell.onset);
+    outcome.state = State::kAffected;
+    outcome.onset = spell.onset;
+    outcome.recovery = spell.recovery;
+    outcome.origin = spell.origin;
+    if (spell.recovery) outcome.recovery_origin = LineAt(evidence, *spell.session, *spell.recovery);
+    if (spell.stall) outcome.stall = Interval{spell.stall->last.time, spell.stall->end};
+    outcome.active = ActiveStretches(*spell.session, outcome.stall);
+    for (size_t i = 0; i < spell.failures.size(); i += (spell.failures.size() / kMostMarks) + 1)
+      outcome.failures.push_back(*spell.failures[i]->time);
+    KeepLatest(incident.last_seen, spell.stall ? std::max(spell.stall->end, spell.last_seen) : spell.last_seen);
+  }
+  incident.sessions = std::move(outcomes);
+  SumUpSessions(incident);
+  for (size_t i = 0; i < evidence.sessions.size(); ++i) {
+    if (incident.sessions[i].state != State::kAffected)
+      incident.sessions[i] = DescribeBystander(evidence, evidence.sessions[i], incident);
+  }
+  DiscountSharedConfinement(evidence, incident);
+}
+
+}  // namespace sbdiag
