@@ -1,0 +1,26 @@
+// The whole of `sbdiag analyze` short of printing: parse, correlate, rules.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/analysis/read_hosts.h"
+#include "lib/facts/report.h"
+#include "lib/rules/rule_set.h"
+#include "lib/sbpl/profile.h"
+
+namespace sbdiag {
+
+struct AnalysisOptions {
+  Selection selection;
+  Parameters profile_parameters;
+  bool aliases = false;                    // the report will be redacted
+  std::set<std::string>* fired = nullptr;  // if set, receives the ids of the rules that fired
+};
+
+// The same inputs give the same report on any machine.
+absl::StatusOr<Report> Analyze(const std::vector<Input>& inputs, const RuleSet& rules, const AnalysisOptions& options);
+
+}  // namespace sbdiag

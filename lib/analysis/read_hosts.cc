@@ -1,0 +1,173 @@
+#include "lib/analysis/read_hosts.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/container/flat_hash_set.h"
+#include "lib/parse/input_reader.h"
+#include "lib/text/errors.h"
+#include "lib/text/paths.h"
+
+namespace sbdiag {
+
+namespace {
+
+struct Reading {
+  Evidence evidence;
+  bool dropped_denials = false;
+  std::vector<std::string> zoneless;
+  absl::TimeZone zone;
+};
+
+absl::StatusOr<Reading> ReadOnce(const HostInputs& host, const Lexicon& lexicon, const ReadOptions& options,
+                                 bool label_members) {
+  EvidenceBuilder builder(lexicon, options);
+  builder.evidence().host = host.host;
+  for (const Input* input : host.inputs) {
+    const bool is_bundle = input == host.inputs.front() && !host.host.empty();
+    std::string label;
+    if (is_bundle ? label_members : label_members || host.inputs.size() > 1)
+      label = is_bundle ? host.host : input->name();
+    if (absl::Status status = ReadInput(*input, label, builder); !status.ok()) return status;
+  }
+  Reading reading{.dropped_denials = builder.dropped_denials(), .zoneless = builder.zoneless(), .zone = builder.zone()};
+  reading.evidence = builder.Finish();
+  return reading;
+}
+
+// The denials that a failure, or the user, points to. Unset when nothing does.
+std::function<bool(const DenialLine&)> WantedDenials(const Evidence& evidence, const Vocabulary& vocabulary,
+                                                     const Focus& focus) {
+  absl::flat_hash_set<std::string> names;
+  absl::flat_hash_set<std::string> paths;
+  absl::flat_hash_set<const Symptom*> symptoms;
+  for (const Failure& failure : evidence.failures) {
+    if (IsAbsolute(failure.path)) {
+      for (std::string& path : PathAndAncestors(KernelPath(failure.path))) paths.insert(std::move(path));
+      paths.insert(failure.path);
+    } else if (!failure.path.empty()) {
+      names.emplace(BaseName(failure.path));
+    }
+    if (const Symptom* symptom = vocabulary.FindSymptom(failure.symptom); symptom != nullptr && symptom->target.IsSet())
+      symptoms.insert(symptom);
+  }
+  for (const PathState& path : evidence.paths) paths.insert(path.realpath);
+  if (paths.empty() && names.empty() && symptoms.empty() && !focus.IsSet()) return nullptr;
+  return [=](const DenialLine& denial) {
+    return paths.contains(denial.target) || names.contains(BaseName(denial.target)) ||
+           (focus.paths.empty() && Has(focus.processes, denial.process)) ||
+           std::any_of(focus.paths.begin(), focus.paths.end(),
+                       [&](const std::string& path) {
+                         return IsUnder(denial.target, path) || IsUnder(denial.target, "/private" + path);
+                       }) ||
+           std::any_of(symptoms.begin(), symptoms.end(),
+                       [&](const Symptom* symptom) { return symptom->PointsTo(denial.operation, denial.target); });
+  };
+}
+
+absl::Status ResolveWindow(const Selection& selection, const Evidence& evidence, absl::TimeZone zone, Window& window) {
+  for (const auto& [text, end] :
+       {std::pair(&selection.until, &window.until), std::pair(&selection.since, &window.since)}) {
+    if (text->empty()) continue;
+    const absl::StatusOr<absl::Time> time = ParseUserTime(*text, evidence.newest.value_or(absl::UnixEpoch()), zone);
+    if (!time.ok()) return time.status();
+    *end = *time;
+  }
+  if (window.since && window.until && window.since > window.until)
+    return absl::InvalidArgumentError("--since is later than --until");
+  return absl::OkStatus();
+}
+
+void AddNotes(const Selection& selection, const Window& window, Reading& reading) {
+  Evidence& evidence = reading.evidence;
+  if (!reading.zoneless.empty()) {
+    const char* reason = evidence.zone ? "as the rest of the evidence has it" : "for want of any other";
+    evidence.notes.push_back(
+        absl::StrCat("Times in ", Listing(reading.zoneless, 2), " state no time zone; assumed ",
+                     ZoneLabel(evidence.newest.value_or(absl::UnixEpoch()), reading.zone), ", ",
+                     selection.zone ? "from --timezone." : absl::StrCat(reason, ". Set another with --timezone.")));
+  }
+  if (!evidence.losses.empty())
+    evidence.notes.push_back(absl::StrCat("The log has ",
+                                          Plural(static_cast<int64_t>(evidence.losses.size()), "loss event"),
+                                          ": the system dropped messages, and denials may be among them."));
+  if (reading.dropped_denials)
+    evidence.notes.emplace_back(
+        "There were too many distinct denials to keep. All are counted, and those that match a failure are kept.");
+  if (window.since) evidence.window.since = window.since;
+  if (window.until) evidence.window.until = window.until;
+  if (window.until) KeepEarliest(evidence.newest, window.until);
+}
+
+}  // namespace
+
+std::vector<HostInputs> GroupByHost(const std::vector<Input>& inputs, std::vector<std::string>& notes) {
+  std::vector<const Input*> sorted;
+  sorted.reserve(inputs.size());
+  for (const Input& input : inputs) sorted.push_back(&input);
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Input* a, const Input* b) { return a->name() < b->name(); });
+
+  std::vector<HostInputs> hosts;
+  HostInputs loose;
+  std::map<std::string, std::string> seen;  // by content for bundles, by name for the rest
+  std::map<std::string, int> base_names;
+  std::vector<std::string> repeats;
+  for (const Input* input : sorted) {
+    const bool whole = IsWholeMachine(*input);
+    const std::string digest = whole ? input->Digest() : "";
+    if (!seen.emplace(digest.empty() ? CleanPath(input->name()) : digest, input->name()).second) {
+      repeats.push_back(input->name());
+    } else if (whole) {
+      hosts.push_back({std::string(BaseName(input->name())), {input}});
+      if (!digest.empty()) hosts.back().bundles.push_back({hosts.back().host, digest});
+      ++base_names[hosts.back().host];
+    } else {
+      loose.inputs.push_back(input);
+    }
+  }
+  if (!repeats.empty()) notes.push_back(absl::StrCat("Given twice and counted once: ", Listing(repeats), "."));
+  for (HostInputs& host : hosts) {
+    if (base_names[host.host] > 1) host.host = host.inputs.front()->name();
+  }
+  if (hosts.size() == 1) {
+    hosts[0].inputs.insert(hosts[0].inputs.end(), loose.inputs.begin(), loose.inputs.end());
+  } else if (!loose.inputs.empty()) {
+    hosts.push_back(std::move(loose));
+  }
+  return hosts;
+}
+
+absl::StatusOr<Evidence> ReadHost(const HostInputs& host, const Lexicon& lexicon, const Selection& selection,
+                                  bool label_members) {
+  ReadOptions options = selection.reading;
+  options.zone = selection.zone;
+  options.on_denial = nullptr;
+  absl::StatusOr<Reading> reading = ReadOnce(host, lexicon, options, label_members);
+  const auto read_again = [&] {
+    reading = absl::CancelledError();  // frees the first reading before the second is made
+    reading = ReadOnce(host, lexicon, options, label_members);
+  };
+  if (reading.ok() && !options.zone && reading->evidence.zone && !reading->zoneless.empty() &&
+      reading->zone != *reading->evidence.zone) {
+    options.zone = reading->evidence.zone;
+    read_again();
+  }
+  if (!reading.ok()) return reading.status();
+  if (absl::Status status =
+          ResolveWindow(selection, reading->evidence,
+                        options.zone.value_or(reading->evidence.zone.value_or(absl::UTCTimeZone())), options.window);
+      !status.ok())
+    return status;
+  options.on_denial = selection.reading.on_denial;
+  if (options.window.since || options.window.until || options.on_denial) read_again();
+  options.on_denial = nullptr;
+  if (reading.ok() && reading->dropped_denials) {
+    options.must_keep = WantedDenials(reading->evidence, lexicon.vocabulary(), selection.focus);
+    if (options.must_keep) read_again();
+  }
+  if (!reading.ok()) return reading.status();
+  AddNotes(selection, options.window, *reading);
+  return std::move(reading->evidence);
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/bundle/input.h"
+#include "lib/facts/episode.h"
+#include "lib/parse/evidence_builder.h"
+
+namespace sbdiag {
+
+struct Selection {
+  std::string since;  // as typed; resolved against the evidence
+  std::string until;
+  std::optional<absl::TimeZone> zone;
+  Focus focus;
+  ReadOptions reading;  // its window, zone and must_keep are worked out here
+};
+
+// One machine's inputs.
+struct HostInputs {
+  std::string host;
+  std::vector<const Input*> inputs;
+  std::vector<BundleDigest> bundles;
+};
+
+// Each bundle or sysdiagnose is a machine. Loose files belong to the bundle if there is just one, and
+// otherwise make a machine of their own. An input given twice counts once; `notes` says so.
+std::vector<HostInputs> GroupByHost(const std::vector<Input>& inputs, std::vector<std::string>& notes);
+
+// Reads the inputs, and reads them again where the first reading shows the need: to apply the
+// evidence's own zone, a window relative to its end, or to rescue denials from a flood.
+// With `label_members`, members are named after their input as well.
+absl::StatusOr<Evidence> ReadHost(const HostInputs& host, const Lexicon& lexicon, const Selection& selection,
+                                  bool label_members);
+
+}  // namespace sbdiag

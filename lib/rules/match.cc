@@ -1,0 +1,128 @@
+#include "lib/rules/match.h"
+
+#include <algorithm>
+#include <functional>
+
+#include "lib/text/paths.h"
+#include "lib/text/quoting.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr int64_t kMostJoinSteps = 200'000;
+
+bool Holds(const Condition& condition, const Record& record) {
+  using Operator = Condition::Operator;
+  const std::vector<std::string>& values = record.Get(condition.field);
+  const auto any = [&](const auto& test) { return std::any_of(values.begin(), values.end(), test); };
+  switch (condition.op) {
+    case Operator::kRegex:
+      return any([&](const std::string& value) { return condition.pattern.Matches(value); });
+    case Operator::kRange:
+      return any([&](const std::string& value) {
+        const std::optional<int64_t> number = ToInteger(value);
+        return number && static_cast<double>(*number) >= condition.least &&
+               static_cast<double>(*number) <= condition.most;
+      });
+    case Operator::kUnder:
+      return any([&](const std::string& value) {
+        return std::any_of(condition.values.begin(), condition.values.end(), [&](const std::string& folder) {
+          return IsUnder(KernelPath(value), KernelPath(folder)) || IsUnder(WithTilde(value), folder);
+        });
+      });
+    default: {
+      // "" stands for an unknown value.
+      const bool is = values.empty() ? Has(condition.values, "")
+                                     : any([&](const std::string& value) { return Has(condition.values, value); });
+      return is == (condition.op == Operator::kIs);
+    }
+  }
+}
+
+bool Joins(const Selector& selector, const Record& record, const Binding& binding) {
+  for (const auto& [field, reference] : selector.same) {
+    if (record.Get(field).empty() || record.Get(field) != binding[reference.selector]->Get(reference.field))
+      return false;
+  }
+  if (!selector.within_s || binding.empty() || !record.time || !binding[0]->time) return true;
+  return absl::AbsDuration(*record.time - *binding[0]->time) <= absl::Seconds(*selector.within_s);
+}
+
+std::optional<std::string> Quote(const std::string& value, const std::string& quoting, bool tilde) {
+  if (quoting.empty()) return value;
+  if (value.empty() || Printable(value) != value || absl::EndsWith(value, "…")) return std::nullopt;
+  if (quoting == "sh") return QuoteShell(value, tilde);
+  if (quoting == "json") return QuoteJson(tilde ? WithTilde(value) : value);
+  if (quoting == "sbpl") return QuoteSbpl(value, tilde);
+  if (quoting == "xml") return EscapeMarkup(value);
+  const bool word = value[0] != '-' && std::all_of(value.begin(), value.end(),
+                                                   [](char c) { return IsAlnum(c) || absl::StrContains("._-:", c); });
+  return word ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+void RecordTable::Add(std::vector<Record> records) {
+  for (Record& record : records) by_kind_[record.kind].push_back(std::move(record));
+}
+
+std::vector<const Record*> RecordTable::Select(const Selector& selector) const {
+  std::vector<const Record*> selected;
+  const auto kind = by_kind_.find(selector.fact);
+  if (kind == by_kind_.end()) return selected;
+  for (const Record& record : kind->second) {
+    if (std::all_of(selector.where.begin(), selector.where.end(),
+                    [&](const Condition& condition) { return Holds(condition, record); }))
+      selected.push_back(&record);
+  }
+  return selected;
+}
+
+bool RecordTable::Concerns(const Rule& rule) const { return !rule.when.empty() && !Select(rule.when.front()).empty(); }
+
+std::vector<Binding> RecordTable::Match(const Rule& rule, size_t most) const {
+  std::vector<std::vector<const Record*>> candidates;
+  for (const Selector& selector : rule.when) {
+    if (candidates.emplace_back(Select(selector)).empty()) return {};
+  }
+  std::vector<std::pair<const Selector*, const Record*>> exceptions;
+  for (const Selector& selector : rule.unless) {
+    for (const Record* record : Select(selector)) exceptions.emplace_back(&selector, record);
+  }
+  std::vector<Binding> bindings;
+  Binding binding;
+  int64_t steps = 0;
+  const std::function<void()> extend = [&] {
+    if (binding.size() == candidates.size()) {
+      if (std::none_of(exceptions.begin(), exceptions.end(),
+                       [&](const auto& pair) { return Joins(*pair.first, *pair.second, binding); }))
+        bindings.push_back(binding);
+      return;
+    }
+    for (const Record* record : candidates[binding.size()]) {
+      if (bindings.size() >= most || ++steps > kMostJoinSteps) return;
+      if (!Joins(rule.when[binding.size()], *record, binding)) continue;
+      binding.push_back(record);
+      extend();
+      binding.pop_back();
+    }
+  };
+  if (!candidates.empty()) extend();
+  return bindings;
+}
+
+std::optional<std::string> Render(const Template& text, const Binding& binding, bool tilde) {
+  std::string rendered;
+  for (const Template::Piece& piece : text.pieces) {
+    rendered += piece.text;
+    if (!piece.reference) continue;
+    const std::optional<std::string> value =
+        Quote(Join(binding[piece.reference->selector]->Get(piece.reference->field), ", "), piece.quoting, tilde);
+    if (!value) return std::nullopt;
+    rendered += value->empty() ? "(unknown)" : *value;
+  }
+  return rendered;
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lib/rules/record.h"
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+struct Condition {
+  enum class Operator { kIs, kIsNot, kUnder, kRegex, kRange };
+  std::string field;
+  Operator op = Operator::kIs;
+  std::vector<std::string> values;
+  Pattern pattern;
+  double least = 0;
+  double most = 0;
+};
+
+// "failure.path": a field of the record that an earlier selector picked.
+struct Reference {
+  size_t selector = 0;
+  std::string field;
+};
+
+struct Selector {
+  std::string fact;
+  std::string name;
+  std::vector<Condition> where;
+  std::vector<std::pair<std::string, Reference>> same;
+  std::optional<double> within_s;  // of the first selector's record
+};
+
+// Text with ${name.field} or ${name.field|quoting} placeholders.
+struct Template {
+  struct Piece {
+    std::string text;
+    std::optional<Reference> reference;
+    std::string quoting;
+  };
+  std::vector<Piece> pieces;
+};
+
+// Pasted text, or records for what text cannot show.
+struct Example {
+  std::string text;
+  std::vector<Record> records;
+};
+
+enum class RuleType { kDiagnosis, kFix, kCheck, kSymptom, kNoise, kTool, kPlace };
+constexpr auto Spellings(RuleType /*tag*/) {
+  return std::array{"diagnosis", "fix", "check", "symptom", "noise", "tool", "place"};
+}
+
+// The first three are the grades. kOpen speaks for a cause without making it lead.
+enum class Effect { kPossible, kLikely, kConfirmed, kOpen, kAgainst, kRulesOut, kNote };
+constexpr auto Spellings(Effect /*tag*/) {
+  return std::array{"possible", "likely", "confirmed", "open", "against", "rules-out", "note"};
+}
+
+struct Rule {
+  std::string id;
+  RuleType type = RuleType::kDiagnosis;
+  std::string file;
+  std::string json;
+  std::string title;
+  std::string source;
+  Example fires;
+  Example misses;
+
+  std::vector<Selector> when;
+  std::vector<Selector> unless;
+  std::vector<SourceKind> needs;
+  Template says;
+
+  // A diagnosis, or a symptom that speaks for a cause.
+  std::optional<Cause> cause;
+  Effect effect = Effect::kNote;
+  int64_t weight = 1;
+
+  // A fix or a check.
+  Template snippet;
+  std::string risk;
+  bool restart = false;
+  bool combine = false;  // all matches make one fix, a line each
+};
+
+}  // namespace sbdiag

@@ -1,0 +1,174 @@
+#include "lib/rules/rule_fields.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "lib/rules/episode_records.h"
+
+namespace sbdiag {
+
+std::string RuleFields::Fault() const {
+  for (const auto& member : json_.Members()) {
+    if (!Has(taken_, member.first)) return absl::StrCat("unknown key \"", member.first, "\"");
+  }
+  return json_.IsObject() ? fault_ : "it is not an object";
+}
+
+void RuleFields::Fail(std::string why) {
+  if (fault_.empty()) fault_ = std::move(why);
+}
+
+JsonValue RuleFields::Take(const char* key) {
+  taken_.emplace_back(key);
+  return json_[key];
+}
+
+std::string RuleFields::Text(const char* key, bool required) {
+  const JsonValue value = Take(key);
+  if (value.Exists() && !value.IsString()) Fail(absl::StrCat("\"", key, "\" must be a string"));
+  if (required && value.Text().empty()) Fail(absl::StrCat("\"", key, "\" is missing"));
+  return value.String();
+}
+
+std::vector<std::string> RuleFields::ToTexts(JsonValue value, string_view key) {
+  std::vector<std::string> texts;
+  if (!value.Exists()) return texts;
+  for (const JsonValue item : value.IsArray() ? value.Items() : std::vector{value}) {
+    if (!item.IsString()) Fail(absl::StrCat("\"", key, "\" must be a string or a list of strings"));
+    texts.push_back(item.String());
+  }
+  return texts;
+}
+
+std::vector<std::string> RuleFields::Texts(const char* key) { return ToTexts(Take(key), key); }
+
+bool RuleFields::Flag(const char* key) {
+  const JsonValue value = Take(key);
+  if (value.Exists() && !value.Bool()) Fail(absl::StrCat("\"", key, "\" must be true or false"));
+  return value.Bool().value_or(false);
+}
+
+Pattern RuleFields::Compile(const std::string& source) {
+  Pattern pattern(source);
+  if (compile_ && !pattern.Error().empty()) Fail(absl::StrCat("bad regex: ", pattern.Error()));
+  return pattern;
+}
+
+bool RuleFields::CheckField(const std::string& fact, string_view field) {
+  const auto known = RecordSchema().find(fact);
+  if (known == RecordSchema().end()) {
+    Fail(absl::StrCat("unknown fact \"", fact, "\""));
+  } else if (!field.empty() && !Has(known->second, field)) {
+    Fail(absl::StrCat("unknown field \"", field, "\"; a ", fact, " has ", Join(known->second, ", ")));
+  }
+  return fault_.empty();
+}
+
+Example RuleFields::TakeExample(const char* key) {
+  const JsonValue value = Take(key);
+  Example example{value.String()};
+  for (const JsonValue item : value.Items()) {
+    Record& record = example.records.emplace_back(Record{.kind = item["fact"].String()});
+    for (const auto& [field, content] : item.Members()) {
+      if (CheckField(record.kind, field == "fact" ? "" : field))
+        record.Set(std::string(field), ToTexts(content, field));
+    }
+  }
+  if (example.text.empty() && example.records.empty())
+    Fail(absl::StrCat("\"", key, "\" is missing: give an example as text or as a list of facts"));
+  return example;
+}
+
+std::optional<Reference> RuleFields::ToReference(string_view text, const std::vector<Selector>& selectors) {
+  const size_t dot = std::min(text.find('.'), text.size());
+  const auto named = std::find_if(selectors.begin(), selectors.end(),
+                                  [&](const Selector& selector) { return selector.name == text.substr(0, dot); });
+  if (named == selectors.end() || dot + 1 >= text.size()) {
+    Fail(absl::StrCat("unknown placeholder \"", text,
+                      "\": write NAME.FIELD, where NAME is an earlier fact of \"when\""));
+    return std::nullopt;
+  }
+  CheckField(named->fact, text.substr(dot + 1));
+  return Reference{static_cast<size_t>(named - selectors.begin()), std::string(text.substr(dot + 1))};
+}
+
+void RuleFields::ReadCondition(string_view field, JsonValue test, Selector& selector) {
+  using Operator = Condition::Operator;
+  CheckField(selector.fact, field);
+  // A bare value is short for "is".
+  for (const auto& [name, operand] :
+       test.IsObject() ? test.Members() : std::vector{std::pair(string_view("is"), test)}) {
+    Condition& condition = selector.where.emplace_back(Condition{std::string(field)});
+    if (name == "range") {
+      const std::vector<JsonValue> ends = operand.Items();
+      if (ends.size() != 2) return Fail("\"range\" takes [least, most], with null for no limit");
+      condition.op = Operator::kRange;
+      condition.least = ends[0].Number().value_or(std::numeric_limits<double>::lowest());
+      condition.most = ends[1].Number().value_or(std::numeric_limits<double>::max());
+    } else if (name == "regex") {
+      if (operand.Text().empty()) return Fail("\"regex\" takes a string");
+      condition.op = Operator::kRegex;
+      condition.pattern = Compile(operand.String());
+    } else if (OneOf(name, {"is", "is-not", "under"})) {
+      if (name != "is") condition.op = name == "under" ? Operator::kUnder : Operator::kIsNot;
+      condition.values = ToTexts(operand, field);
+    } else {
+      return Fail(absl::StrCat("unknown operator \"", name, "\"; there are is, is-not, under, regex and range"));
+    }
+  }
+}
+
+std::vector<Selector> RuleFields::Selectors(const char* key, const std::vector<Selector>& earlier) {
+  const JsonValue list = Take(key);
+  if (list.Exists() && !list.IsArray()) Fail(absl::StrCat("\"", key, "\" must be a list"));
+  std::vector<Selector> selectors;
+  for (const JsonValue item : list.Items()) {
+    RuleFields fields(item, compile_);
+    Selector selector{fields.Text("fact", true), fields.Text("as")};
+    if (selector.name.empty()) selector.name = selector.fact;
+    fields.CheckField(selector.fact, "");
+    const JsonValue where = fields.Take("where");
+    if (where.Exists() && !where.IsObject()) fields.Fail("\"where\" must be an object");
+    for (const auto& [field, test] : where.Members()) fields.ReadCondition(field, test, selector);
+    for (const auto& [field, other] : fields.Take("same").Members()) {
+      fields.CheckField(selector.fact, field);
+      if (const std::optional<Reference> reference =
+              fields.ToReference(other.Text(), earlier.empty() ? selectors : earlier))
+        selector.same.emplace_back(field, *reference);
+    }
+    selector.within_s = fields.Take("within_s").Number();
+    if (std::string fault = fields.Fault(); !fault.empty()) Fail(absl::StrCat("in \"", key, "\": ", fault));
+    selectors.push_back(std::move(selector));
+  }
+  return selectors;
+}
+
+Template RuleFields::TakeTemplate(const char* key, const std::vector<Selector>& selectors, bool code) {
+  const std::string source = Text(key);
+  Template result;
+  for (string_view rest = source; !rest.empty();) {
+    const size_t open = std::min(rest.find("${"), rest.size());
+    Template::Piece& piece = result.pieces.emplace_back(Template::Piece{std::string(rest.substr(0, open))});
+    if (open == rest.size()) break;
+    const size_t close = rest.find('}', open);
+    if (close == string_view::npos) {
+      Fail(absl::StrCat("a placeholder in \"", key, "\" is never closed"));
+      break;
+    }
+    const string_view inside = rest.substr(open + 2, close - open - 2);
+    const size_t bar = std::min(inside.find('|'), inside.size());
+    piece.reference = ToReference(inside.substr(0, bar), selectors);
+    piece.quoting = std::string(inside.substr(std::min(bar + 1, inside.size())));
+    // A grant's SBPL is the one field that is code already.
+    const bool is_rule =
+        piece.reference && selectors[piece.reference->selector].fact == "grant" && piece.reference->field == "sbpl";
+    if (!OneOf(piece.quoting, {"sh", "json", "sbpl", "xml", "word"}) &&
+        (!piece.quoting.empty() || (code && !is_rule))) {
+      Fail(absl::StrCat("the placeholder \"", inside, "\" needs one of |sh, |json, |sbpl, |xml or |word"));
+    }
+    rest.remove_prefix(close + 1);
+  }
+  return result;
+}
+
+}  // namespace sbdiag

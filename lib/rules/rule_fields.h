@@ -1,0 +1,60 @@
+// Reads the parts of one rule's JSON, refusing whatever is unknown or of the wrong type.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/rules/rule.h"
+#include "lib/text/json.h"
+
+namespace sbdiag {
+
+class RuleFields {
+ public:
+  // With `compile`, patterns are compiled now so that their errors show at load.
+  RuleFields(JsonValue json, bool compile) : json_(json), compile_(compile) {}
+
+  // The first fault so far, or a key that nothing asked for. Empty when all is well.
+  std::string Fault() const;
+  void Fail(std::string why);
+
+  JsonValue Take(const char* key);
+  std::string Text(const char* key, bool required = false);
+  std::vector<std::string> Texts(const char* key);
+  bool Flag(const char* key);
+  Pattern Regex(const char* key) { return Compile(Text(key)); }
+  Example TakeExample(const char* key);
+  // `earlier` are the selectors that these may refer to, besides those before them.
+  std::vector<Selector> Selectors(const char* key, const std::vector<Selector>& earlier);
+  // In code, every placeholder must say how it is quoted.
+  Template TakeTemplate(const char* key, const std::vector<Selector>& selectors, bool code);
+
+  template <Spelled Enum>
+  std::optional<Enum> Choice(const char* key, bool required = false) {
+    return ToChoice<Enum>(key, Text(key, required));
+  }
+
+  template <Spelled Enum>
+  std::optional<Enum> ToChoice(const char* key, const std::string& text) {
+    const std::optional<Enum> choice = FromName<Enum>(text);
+    const auto spellings = Spellings(Enum{});
+    if (!choice && !text.empty())
+      Fail(absl::StrCat("\"", key, "\" is \"", text, "\"; it can be ",
+                        Join({spellings.begin(), spellings.end()}, ", ")));
+    return choice;
+  }
+
+ private:
+  Pattern Compile(const std::string& source);
+  std::vector<std::string> ToTexts(JsonValue value, string_view key);
+  bool CheckField(const std::string& fact, string_view field);
+  std::optional<Reference> ToReference(string_view text, const std::vector<Selector>& selectors);
+  void ReadCondition(string_view field, JsonValue test, Selector& selector);
+
+  JsonValue json_;
+  bool compile_;
+  std::vector<std::string> taken_;
+  std::string fault_;
+};
+
+}  // namespace sbdiag
