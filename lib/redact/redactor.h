@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "lib/facts/field_types.h"
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+struct RedactionCounts {
+  int64_t secrets = 0;
+  int64_t own_words = 0;
+  int64_t emails = 0;
+  int64_t users = 0;  // distinct names
+  int64_t hosts = 0;
+};
+
+// Masks secrets and, if asked, gives users, hosts and email addresses stable aliases.
+// Learn every name first, then apply. Applying twice changes nothing more.
+class Redactor {
+ public:
+  // `masks` are the user's own regular expressions.
+  static absl::StatusOr<Redactor> Create(bool aliases, const std::vector<std::string>& masks);
+
+  bool aliases() const { return aliases_; }
+  const RedactionCounts& counts() const { return counts_; }
+
+  void AddUser(string_view name);
+  void AddHost(string_view name);
+  // Finds user names in home folders' paths, and host names such as "mini.local".
+  void Learn(string_view text);
+
+  std::string Apply(string_view text);
+  // For a file of lines, any of which may be JSON; those stay valid JSON.
+  std::string ApplyToLines(string_view text);
+
+  // Every string in a struct that has a `Fields` list.
+  template <class T>
+  void LearnFields(T& value) {
+    ForEachText(value, [&](const char* /*name*/, const std::string& text) { Learn(text); });
+  }
+  template <class T>
+  void ApplyToFields(T& value) {
+    ForEachText(value, [&](const char* name, std::string& text) { text = ApplyToField(name, text); });
+  }
+  std::string ApplyToField(string_view name, string_view text);
+
+ private:
+  void AddName(string_view name, const std::string& alias);
+  void Compile();
+  bool MayChange(string_view text);
+  std::string Alias(string_view text);
+
+  bool aliases_ = false;
+  std::vector<Pattern> masks_;
+  std::map<std::string, std::string> names_;  // lower case, to alias
+  std::map<std::string, std::string> emails_;
+  Pattern any_name_;
+  bool compiled_ = true;
+  RedactionCounts counts_;
+};
+
+}  // namespace sbdiag

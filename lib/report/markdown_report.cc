@@ -1,0 +1,126 @@
+#include <algorithm>
+
+#include "absl/strings/str_replace.h"
+#include "lib/report/document.h"
+#include "lib/report/report_format.h"
+
+namespace sbdiag {
+
+namespace {
+
+// GitHub's limit is in characters; bytes are never fewer.
+constexpr size_t kMostBytes = 65'536;
+
+std::string FenceFor(string_view text, size_t least) {
+  size_t longest = 0;
+  size_t run = 0;
+  for (const char c : text) longest = std::max(longest, run = c == '`' ? run + 1 : 0);
+  std::string fence(std::max(longest + 1, least), '`');
+  return fence;
+}
+
+std::string CodeSpan(string_view text) {
+  const std::string fence = FenceFor(text, 1);
+  const char* pad = fence.size() > 1 ? " " : "";
+  return absl::StrCat(fence, pad, text, pad, fence);
+}
+
+// Backslashes do not stop GitHub from making links, mentions and emoji, so every word that is not plainly
+// prose goes into a code span, where nothing is markup.
+std::string Prose(string_view text) {
+  static const Pattern kPlain(
+      R"re(^["(]{0,2}(?:[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*|\d+(?:[.:]\d+)+|UTC[+-][\d:]+|-|&)?[").,;:]{0,3}$)re");
+  static const Pattern kAutolink(R"((?i)\bgh-\d|\b[0-9a-f]{7,}\b)");
+  const std::string printable = Printable(text);
+  std::vector<std::string> parts;
+  for (string_view word : Words(printable)) {
+    static const Pattern kListMarker(R"(^(?:\d+[.)]|-)$)");
+    if (kPlain.Matches(word) && !kAutolink.Matches(word) &&
+        !(parts.empty() && printable.size() > 1 && kListMarker.Matches(word))) {
+      parts.emplace_back(word);
+      continue;
+    }
+    // Punctuation that ends a sentence or a bracket reads better outside.
+    const size_t end = word.find_last_not_of(".,;:") + 1;
+    parts.push_back(end == 0 ? CodeSpan(word) : absl::StrCat(CodeSpan(word.substr(0, end)), word.substr(end)));
+  }
+  return Join(parts, " ");
+}
+
+class MarkdownWriter : public DocumentWriter {
+ public:
+  explicit MarkdownWriter(size_t longest) : longest_(longest) {}
+  std::string Take() { return std::move(out_); }
+
+  void Heading(int level, string_view text) override {
+    Block(absl::StrCat(std::string(static_cast<size_t>(level), '#'), " ", Prose(Shorten(text, 300))));
+  }
+  void Paragraph(string_view text) override { Block(Prose(Shorten(text, 2 * longest_))); }
+
+  void Item(string_view label, string_view text, string_view citation) override {
+    std::vector<std::string> parts = {"-"};
+    if (!label.empty()) parts.push_back(absl::StrCat("**", label, ":**"));
+    if (!text.empty()) parts.push_back(Prose(Shorten(text, longest_)));
+    const std::string cited = CodeSpan(Printable(Shorten(citation, 200)));
+    if (!citation.empty()) parts.push_back(text.empty() ? cited : "(" + cited + ")");
+    if (in_list_) {
+      absl::StrAppend(&out_, Join(parts, " "), "\n");
+    } else {
+      Block(Join(parts, " "));
+    }
+    in_list_ = true;
+  }
+
+  void Code(string_view text) override {
+    // Half a command is worse than none.
+    if (text.size() > 8 * longest_) return Paragraph("(Too long for this report; the JSON report has it.)");
+    std::string lines;
+    for (const string_view line : Lines(text)) absl::StrAppend(&lines, Printable(line), "\n");
+    Block(absl::StrCat(FenceFor(lines, 3), "text\n", lines, FenceFor(lines, 3)));
+  }
+
+  void Folded(string_view summary, string_view text) override {
+    Block(absl::StrCat("<details><summary>", summary, "</summary>"));
+    Code(Shorten(text, 7 * longest_));
+    Block("</details>");
+  }
+
+  void Table(const std::vector<Row>& rows) override {
+    std::vector<std::string> lines;
+    for (const Row& row : rows) {
+      std::vector<std::string> cells;
+      // A bar ends a cell even inside a code span, and its escape does not survive a backslash before it.
+      for (const std::string& cell : row)
+        cells.push_back(Prose(absl::StrReplaceAll(Shorten(cell, longest_), {{"|", "¦"}})));
+      lines.push_back(absl::StrCat("| ", Join(cells, " | "), " |"));
+      if (lines.size() == 1)
+        lines.push_back(absl::StrCat("|", Join(std::vector<std::string>(row.size(), "---"), "|"), "|"));
+    }
+    if (!lines.empty()) Block(Join(lines, "\n"));
+  }
+
+ private:
+  void Block(const std::string& text) {
+    absl::StrAppend(&out_, out_.empty() ? "" : "\n", text, "\n");
+    in_list_ = false;
+  }
+
+  size_t longest_;
+  std::string out_;
+  bool in_list_ = false;
+};
+
+}  // namespace
+
+std::string RenderMarkdown(const Report& report) {
+  std::string markdown;
+  for (size_t rows = 64; rows > 0; rows /= 2) {
+    MarkdownWriter writer(std::clamp<size_t>(rows * 50, 100, 1'000));
+    WriteDocument(report, {.incidents = 1 + (rows / 8), .rows = rows}, writer);
+    markdown = writer.Take();
+    if (markdown.size() <= kMostBytes) break;
+  }
+  return markdown;
+}
+
+}  // namespace sbdiag

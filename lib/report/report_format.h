@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "lib/facts/report.h"
+#include "lib/redact/redactor.h"
+
+namespace sbdiag {
+
+enum class Format { kText, kMarkdown, kHtml, kJson };
+constexpr auto Spellings(Format /*tag*/) { return std::array{"text", "markdown", "html", "json"}; }
+
+// By the file's extension; unset when that says nothing.
+std::optional<Format> FormatOfFile(string_view path);
+// Markdown and HTML are for sharing, so they get aliases unless the user says otherwise.
+inline bool IsForSharing(Format format) { return format == Format::kMarkdown || format == Format::kHtml; }
+
+// Redacts the report and renders it. `colour` is for text on a terminal.
+std::string RenderReport(Report report, Format format, Redactor& redactor, bool colour = false);
+
+std::string RenderText(const Report& report, bool colour);
+std::string RenderMarkdown(const Report& report);
+std::string RenderHtml(const Report& report);
+
+}  // namespace sbdiag

@@ -1,0 +1,189 @@
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "lib/report/phrases.h"
+#include "lib/report/report_format.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kWidth = 110;
+constexpr size_t kMargin = 12;
+constexpr size_t kMostRows = 12;
+constexpr size_t kMostDetailed = 3;
+
+class TextWriter {
+ public:
+  explicit TextWriter(bool colour) : colour_(colour) {}
+
+  std::string Take() { return std::move(out_); }
+
+  void Heading(string_view text) {
+    absl::StrAppend(&out_, out_.empty() ? "" : "\n", Paint("1", Printable(text)), "\n");
+  }
+
+  // A label, and text that wraps beside it.
+  void Entry(string_view label, string_view text, size_t margin = kMargin) {
+    if (text.empty()) return;
+    std::string line = Paint("1", label) + std::string(margin - std::min(margin, label.size()), ' ');
+    size_t column = margin;
+    const std::string printable = Printable(text);
+    for (const string_view word : Words(printable)) {
+      if (column > margin && column + 1 + word.size() > kWidth) {
+        absl::StrAppend(&out_, line, "\n");
+        line.assign(column = margin, ' ');
+      }
+      absl::StrAppend(&line, column > margin ? " " : "", word);
+      column += word.size() + static_cast<size_t>(column > margin);
+    }
+    absl::StrAppend(&out_, line, "\n");
+  }
+
+  // Never wrapped, so that it can be pasted.
+  void Code(string_view snippet, size_t margin = kMargin) {
+    for (const string_view line : Lines(snippet))
+      absl::StrAppend(&out_, std::string(margin + 2, ' '), Paint("36", Printable(line)), "\n");
+  }
+
+  void Bullets(string_view heading, const std::vector<std::string>& items) {
+    if (!items.empty()) Heading(heading);
+    for (size_t i = 0; i < std::min(items.size(), kMostRows); ++i) Entry("  -", items[i], 4);
+    if (items.size() > kMostRows)
+      Entry("", absl::StrCat("and ", items.size() - kMostRows, " more in --format json"), 4);
+  }
+
+  void Table(string_view heading, std::vector<Row> rows, size_t columns) {
+    if (rows.empty()) return;
+    Heading(heading);
+    const size_t all = rows.size();
+    rows.resize(std::min(all, kMostRows + 1));
+    std::vector<size_t> widths(columns);
+    for (Row& row : rows) {
+      for (size_t i = 0; i < columns; ++i) widths[i] = std::max(widths[i], (row[i] = Printable(row[i])).size());
+    }
+    for (const Row& row : rows) {
+      std::string line;
+      for (size_t i = 0; i < columns; ++i)
+        absl::StrAppend(&line, "  ", row[i], std::string(widths[i] - row[i].size(), ' '));
+      absl::StrAppend(&out_, Paint(&row == rows.data() ? "2" : "", absl::StripTrailingAsciiWhitespace(line)), "\n");
+    }
+    if (all > rows.size()) Entry("", absl::StrCat("and ", all - rows.size(), " more rows in --format json"), 2);
+  }
+
+ private:
+  std::string Paint(string_view style, string_view text) const {
+    return colour_ && !style.empty() && !text.empty() ? absl::StrCat("\x1b[", style, "m", text, "\x1b[0m")
+                                                      : std::string(text);
+  }
+
+  bool colour_;
+  std::string out_;
+};
+
+std::string WithCitation(const Claim& claim) {
+  return claim.origin.source.empty() ? claim.text : absl::StrCat(claim.text, " [", Cite(claim.origin), "]");
+}
+
+// What failed, since when, who was hit, the cause, what is ruled out, and what to do next.
+void WriteAnswer(const Incident& incident, const Report& report, TextWriter& out) {
+  out.Heading(Headline(incident.verdict) +
+              (incident.secondary && &incident != report.incidents.data() ? ": a separate matter" : ""));
+  out.Entry("", incident.verdict.summary, 0);
+  if (!incident.symptoms.empty()) out.Entry("Failed", Shorten(incident.symptoms[0].text, 200));
+  out.Entry("Since", OnsetPhrase(incident, report.zone));
+  out.Entry("Until", RecoveryPhrase(incident, report.zone));
+  out.Entry("Hit", WhoPhrase(incident, report.totals.hosts));
+  out.Entry("Split", ContrastPhrase(incident));
+  std::vector<std::string> bare;
+  for (const Hypothesis& hypothesis : incident.hypotheses) {
+    const std::string name = Name(hypothesis.cause);
+    if (hypothesis.standing == Standing::kSupported) out.Entry("Because", hypothesis.support.front().text);
+    if (hypothesis.standing == Standing::kRuledOut)
+      out.Entry("Ruled out", absl::StrCat(name, ": ", hypothesis.against.front().text));
+    if (hypothesis.standing != Standing::kOpen) continue;
+    if (hypothesis.support.empty()) bare.push_back(name);
+    if (!hypothesis.support.empty()) out.Entry("Still open", absl::StrCat(name, ": ", hypothesis.support.front().text));
+  }
+  if (!bare.empty() && incident.verdict.grade != Grade::kConfirmed)
+    out.Entry("Still open", Join(bare, ", ") + ": nothing points there, and nothing rules it out.");
+  out.Entry("Next", incident.next_check);
+  out.Code(incident.next_command);
+  for (const Fix& fix : incident.fixes) {
+    out.Entry("Fix", absl::StrCat(fix.text, " ", CautionPhrase(fix)));
+    out.Code(fix.snippet);
+  }
+  for (const Claim& note : incident.notes) out.Entry("Note", note.text);
+}
+
+void WriteDetail(const Incident& incident, const Report& report, TextWriter& out) {
+  out.Table("Sessions", SessionTable(incident, report.zone, report.totals.hosts > 1), 8);
+  std::vector<std::string> changes;
+  changes.reserve(incident.changes.size());
+  for (const NearbyChange& change : incident.changes)
+    changes.push_back(absl::StrCat(FormatClock(change.time, report.zone), " ", change.text));
+  out.Bullets("Changes near the onset", changes);
+  std::vector<std::string> claims;
+  for (const Hypothesis& hypothesis : incident.hypotheses) {
+    for (const Claim& claim : hypothesis.support)
+      claims.push_back(absl::StrCat("for ", Name(hypothesis.cause), ": ", WithCitation(claim)));
+    for (const Claim& claim : hypothesis.against)
+      claims.push_back(absl::StrCat("against ", Name(hypothesis.cause), ": ", WithCitation(claim)));
+  }
+  out.Bullets("Evidence", claims);
+}
+
+std::vector<Row> ProbeTable(const Report& report) {
+  if (report.probes.empty()) return {};
+  std::vector<Row> rows = {{"Operation", "Result", "How", "Path", ""}};
+  for (const Probe& probe : report.probes) {
+    const std::string result = probe.error.empty() ? "allowed" : probe.error;
+    rows.push_back({probe.operation, probe.answered ? result : "unknown",
+                    absl::StrCat(probe.observed ? "observed" : "predicted", probe.control ? ", as a control" : ""),
+                    probe.path, probe.detail});
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string RenderText(const Report& report, bool colour) {
+  TextWriter out(colour);
+  if (report.incidents.empty()) {
+    out.Heading(Headline(report.verdict));
+    out.Entry("", report.verdict.summary, 0);
+  }
+  std::vector<std::string> others;
+  for (size_t i = 0; i < report.incidents.size(); ++i) {
+    const Incident& incident = report.incidents[i];
+    if (i < kMostDetailed) {
+      WriteAnswer(incident, report, out);
+    } else {
+      others.push_back(absl::StrCat(incident.verdict.summary, " ", OnsetPhrase(incident, report.zone), " ",
+                                    WhoPhrase(incident, report.totals.hosts)));
+    }
+  }
+  out.Bullets("More incidents", others);
+  out.Table("What was tried", ProbeTable(report), 5);
+  std::vector<std::string> gaps = Gaps(report);
+  if (!report.incidents.empty()) WriteDetail(report.incidents.front(), report, out);
+  if (!report.incidents.empty() && !report.bundles.empty())
+    gaps.insert(gaps.end(), report.incidents[0].not_checked.begin(), report.incidents[0].not_checked.end());
+  if (report.totals.denials > 0) out.Table(DenialTotalsPhrase(report), DenialTable(report), 6);
+  std::vector<std::string> rules;
+  for (const RankedDenial& ranked : report.denials) {
+    if (!ranked.profile_rule.empty())
+      rules.push_back(absl::StrCat(ranked.denial.operation, " ", ranked.denial.target, ": ", ranked.profile_rule));
+  }
+  out.Bullets("Profile rules", rules);
+  out.Bullets("Could not be checked", gaps);
+  std::vector<std::string> notes = report.notes;
+  if (report.totals.tcc_grants > 0)
+    notes.push_back(
+        absl::StrCat("Read ", Plural(report.totals.tcc_grants, "TCC grant"), "; sbdiag events lists them."));
+  out.Bullets("Notes", notes);
+  if (!report.incidents.empty()) out.Heading("Fingerprint " + report.incidents.front().fingerprint);
+  return out.Take();
+}
+
+}  // namespace sbdiag
