@@ -1,0 +1,121 @@
+#include "lib/collect/abridge.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "lib/collect/fact_line.h"
+#include "lib/parse/error_line.h"
+#include "lib/parse/log_excerpt.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kLongestLine = 2'000;
+// A run of left-out lines never spans a gap that could matter to a stall.
+constexpr absl::Duration kLongestHiddenGap = absl::Seconds(30);
+
+class RunWriter {
+ public:
+  void Keep(string_view line) {
+    Flush();
+    absl::StrAppend(&text_, Shorten(line, kLongestLine), "\n");
+  }
+
+  void LeaveOut(absl::Time time) {
+    if (count_ > 0 && absl::AbsDuration(time - last_) > kLongestHiddenGap) Flush();
+    if (count_++ == 0) first_ = time;
+    last_ = time;
+  }
+
+  std::string Take() {
+    Flush();
+    return std::move(text_);
+  }
+
+ private:
+  void Flush() {
+    if (count_ > 0) text_ += FormatElidedRun(first_, last_, std::exchange(count_, 0));
+  }
+
+  std::string text_;
+  absl::Time first_;
+  absl::Time last_;
+  int64_t count_ = 0;
+};
+
+absl::Status TooManyErrors() {
+  return absl::OutOfRangeError("it has too many errors to keep them all; the first and the last are kept");
+}
+
+}  // namespace
+
+LogText AbridgeLog(string_view text, const Plan& plan, size_t budget) {
+  RunWriter writer;
+  absl::Status status;
+  When time;
+  bool conversation = false;
+  size_t spent = 0;
+  int following = 0;
+  for (const string_view line : Lines(text)) {
+    const When own_time = TimeOfLine(line, plan.zone);
+    if (own_time) time = own_time;
+    if (!plan.window.Holds(time)) continue;
+    const size_t left = text.size() - static_cast<size_t>(line.data() - text.data());
+    const bool telling = plan.lexicon->Mentions(line);
+    const bool in_tail = text.size() <= budget || left <= budget / 2;
+    const bool wanted = in_tail || ((telling || following > 0) && spent < budget / 2);
+    // A line with no time of its own continues the one before, conversation included.
+    if (own_time || !time)
+      conversation =
+          (wanted || telling) && QuotesConversation(Trim(line.substr(ParseStamp(line).value_or(Stamp()).size)));
+    following = telling ? 3 : std::max(following - 1, 0);
+    if (wanted && !conversation) {
+      writer.Keep(line);
+      spent += line.size();
+    } else if (telling && !conversation) {
+      status = TooManyErrors();
+    } else if (own_time) {
+      writer.LeaveOut(*own_time);
+    }
+  }
+  return {writer.Take(), status};
+}
+
+LogText AbridgeTurns(std::vector<Turn> turns, const Window& window, size_t budget) {
+  constexpr size_t kBytesEach = 160;
+  std::erase_if(turns, [&](const Turn& turn) { return !window.Holds(turn.time); });
+  absl::flat_hash_set<std::string> failing;
+  for (const Turn& turn : turns) {
+    if (!turn.output.empty()) failing.insert(turn.id);
+  }
+  // Past the budget, one call in so many stands for the rest.
+  const size_t stride = 1 + (turns.size() * kBytesEach / budget);
+  absl::flat_hash_set<std::string> sampled;
+  LogText log;
+  Turn last;
+  size_t calls = 0;
+  size_t notes = 0;
+  for (size_t i = 0; i < turns.size(); ++i) {
+    Turn& turn = turns[i];
+    if (turn.type == TurnType::kCall && calls++ % stride == 0) sampled.insert(turn.id);
+    const bool near_end = turns.size() - i <= 10;
+    const bool news = !turn.version.empty() && turn.version != last.version;
+    const bool wanted = turn.type == TurnType::kNote
+                            ? notes++ % stride == 0
+                            : stride == 1 || sampled.contains(turn.id) || failing.contains(turn.id);
+    if (!wanted && !near_end && !news) continue;
+    if (log.text.size() > 2 * budget && !near_end) {
+      if (!turn.output.empty()) log.status = TooManyErrors();
+      continue;
+    }
+    for (const auto member : {&Turn::version, &Turn::cwd}) {
+      if (turn.*member == last.*member) (turn.*member).clear();
+      if (!(turn.*member).empty()) last.*member = turn.*member;
+    }
+    log.text += FactLine(turn);
+  }
+  return log;
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,19 @@
+// Cuts a session's files down to what a bundle keeps of them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/collect/collector.h"
+#include "lib/parse/transcript.h"
+
+namespace sbdiag {
+
+// The lines of the window. Conversation is always left out, and past `budget` bytes so are ordinary
+// lines; lines that say how many went keep the log's cadence.
+LogText AbridgeLog(string_view text, const Plan& plan, size_t budget);
+
+// The turns of the window, as fact lines. Past `budget` bytes, uneventful ones are thinned out.
+LogText AbridgeTurns(std::vector<Turn> turns, const Window& window, size_t budget);
+
+}  // namespace sbdiag

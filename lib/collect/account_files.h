@@ -1,0 +1,33 @@
+// Reads an account's flags and settings by allow-list. The files hold credentials too.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/collect/agents/layout.h"
+
+namespace sbdiag {
+
+// Names to values, as JSON.
+using NamedValues = std::map<std::string, std::string>;
+
+struct FlagCache {
+  NamedValues flags;
+  When refreshed;
+};
+
+// Claude Code's .claude.json lies in the account's folder or, for the default account, beside it.
+std::string FlagCachePath(const Host& host, const Account& account);
+absl::StatusOr<FlagCache> ReadFlagCache(const Host& host, const std::string& path);
+
+// The sandbox settings in one file, by dotted key.
+absl::StatusOr<NamedValues> ReadSettings(const Host& host, const AgentLayout& layout, const std::string& path);
+
+// The names that were added, removed or changed.
+std::vector<std::string> Differences(const NamedValues& before, const NamedValues& after);
+
+// The agent's record of its latest update, if it keeps one.
+std::optional<Change> ReadLastUpdate(const Host& host, const Account& account);
+
+}  // namespace sbdiag

@@ -1,0 +1,195 @@
+#include "lib/collect/collect.h"
+
+#include <algorithm>
+#include <list>
+
+#include "lib/collect/collector.h"
+#include "lib/collect/log_window.h"
+#include "lib/facts/version.h"
+#include "lib/host/deadline.h"
+#include "lib/parse/member_reader.h"
+#include "lib/text/errors.h"
+
+namespace sbdiag {
+
+namespace {
+
+struct Collector {
+  const char* name;
+  SourceKind kind;
+  void (*run)(const Plan&, Haul&);
+  int round;
+};
+
+constexpr Collector kCollectors[] = {
+    {"machine", SourceKind::kMachine, CollectMachine, 1},
+    {"updates", SourceKind::kUpdates, CollectUpdates, 1},
+    {"processes", SourceKind::kProcesses, CollectProcesses, 1},
+    {"ipc", SourceKind::kIpc, CollectIpc, 1},
+    {"tcc", SourceKind::kTcc, CollectTcc, 1},
+    {"sessions", SourceKind::kSession, CollectSessions, 1},
+    {"log", SourceKind::kSystemLog, CollectSystemLog, 1},
+    {"accounts", SourceKind::kAccount, CollectAccounts, 2},
+    {"paths", SourceKind::kPaths, CollectPaths, 2},
+};
+
+bool Skips(const CollectRequest& request, SourceKind kind) {
+  return std::find(request.skip.begin(), request.skip.end(), kind) != request.skip.end();
+}
+
+Piece TimedOut(const char* name, SourceKind kind, absl::Duration patience) {
+  return MakePiece(name, kind, "",
+                   absl::DeadlineExceededError(absl::StrCat("no answer within ", absl::FormatDuration(patience))));
+}
+
+std::string AdviceFor(const ManifestEntry& entry, const Plan& plan) {
+  const bool live = plan.host->IsLive();
+  switch (entry.status) {
+    case SourceStatus::kDenied:
+      if (!live) return "Run it as a user who may read the image.";
+      if (plan.machine.os == Os::kMacos && !plan.machine.confinement.empty())
+        return "sbdiag is inside a sandbox. Run it from a normal terminal.";
+      if (entry.kind == SourceKind::kTcc) return "Give your terminal Full Disk Access and run it again.";
+      return "Run it with sudo, outside any sandbox.";
+    case SourceStatus::kTimedOut:
+      return entry.kind == SourceKind::kSystemLog
+                 ? "Narrow the window with --since and --until."
+                 : "Look for an open privacy prompt or a dead network mount, then run it again.";
+    case SourceStatus::kTruncated:
+      return "Narrow the window with --since and --until.";
+    case SourceStatus::kUnsupported:
+      return !live && (entry.kind == SourceKind::kProcesses || entry.kind == SourceKind::kIpc)
+                 ? "Collect on the running machine to get this."
+                 : "";
+    case SourceStatus::kMissing:
+      return entry.kind == SourceKind::kSession || entry.kind == SourceKind::kSessionLog
+                 ? "Check the paths given to --account and --log."
+                 : "";
+    case SourceStatus::kEmpty:
+      return entry.kind == SourceKind::kSession ? "Name folders with --account and logs with --log, or widen --since."
+                                                : "";
+    default:
+      return "";
+  }
+}
+
+// An image has no "now", so its window ends at its newest record.
+When NewestRecord(const Plan& plan) {
+  When newest;
+  for (const auto& [key, found] : plan.survey.sessions) {
+    for (const FoundLog& log : found.logs) {
+      const absl::StatusOr<Descriptor> file = plan.host->Open(log.path);
+      const When time = file.ok() ? NewestTime(*file, plan.zone) : std::nullopt;
+      KeepLatest(newest, time || !file.ok() ? time : plan.host->Stat(log.path).value_or(FileInfo()).modified);
+    }
+  }
+  if (plan.store && !plan.store->lines.empty()) KeepLatest(newest, plan.store->lines.back().first);
+  for (const char* path : {"/var/log/audit/audit.log", "/var/log/kern.log"}) {
+    if (const absl::StatusOr<FileInfo> info = plan.host->Stat(path); info.ok() && !newest) newest = info->modified;
+  }
+  return newest;
+}
+
+// Returns whether the survey finished in time.
+bool Prepare(Plan& plan) {
+  const auto prepared = std::make_shared<Plan>(plan);
+  Task task([prepared] {
+    if (!Skips(prepared->request, SourceKind::kSession))
+      prepared->survey = TakeSurvey(*prepared->host, prepared->request);
+    if (prepared->host->IsLive()) return;
+    if (prepared->machine.os != Os::kLinux)
+      prepared->store = std::make_shared<StoreExcerpt>(ReadLogStore(*prepared->host, std::nullopt));
+    prepared->window.until = NewestRecord(*prepared);
+  });
+  const bool done =
+      task.WaitUntil(absl::Now() + (plan.host->IsLive() ? plan.request.patience : plan.request.log_patience));
+  if (done) plan = *prepared;
+  return done;
+}
+
+absl::Status ResolveWindow(Plan& plan) {
+  const absl::Time reference = plan.window.until.value_or(plan.host->Now());
+  const absl::StatusOr<absl::Time> until =
+      plan.request.until.empty() ? reference : ParseUserTime(plan.request.until, reference, plan.zone);
+  if (!until.ok()) return About("--until", until.status());
+  const absl::StatusOr<absl::Time> since = ParseUserTime(plan.request.since, *until, plan.zone);
+  if (!since.ok()) return About("--since", since.status());
+  if (*since > *until)
+    return absl::InvalidArgumentError(
+        absl::StrCat("--since is later than the window's end, ", FormatLocal(*until, plan.zone)));
+  plan.window = {*since, *until};
+  return absl::OkStatus();
+}
+
+void RunRound(int round, const std::shared_ptr<const Plan>& plan, std::vector<Piece>& pieces) {
+  struct Running {
+    const Collector& collector;
+    std::shared_ptr<Haul> haul = std::make_shared<Haul>();
+    Task task;
+    Running(const Collector& which, const std::shared_ptr<const Plan>& shared)
+        : collector(which), task([shared, run = which.run, into = haul] { run(*shared, *into); }) {}
+  };
+  const CollectRequest& request = plan->request;
+  const absl::Time start = absl::Now();
+  std::list<Running> running;
+  for (const Collector& collector : kCollectors) {
+    if (collector.round == round && !Skips(request, collector.kind)) running.emplace_back(collector, plan);
+  }
+  for (Running& one : running) {
+    if (request.on_progress) request.on_progress(one.collector.name);
+    // The log's own deadline comes first, so that what it has printed by then is kept.
+    const absl::Duration patience =
+        one.collector.kind == SourceKind::kSystemLog ? request.log_patience + request.patience : request.patience;
+    const bool done = one.task.WaitUntil(start + patience);
+    for (Piece& piece : one.haul->Take()) pieces.push_back(std::move(piece));
+    if (!done) pieces.push_back(TimedOut(one.collector.name, one.collector.kind, patience));
+  }
+}
+
+}  // namespace
+
+Evidence ReadPieces(const std::vector<Piece>& pieces, const Vocabulary& vocabulary, absl::TimeZone zone) {
+  const Lexicon lexicon(vocabulary);
+  const ReadOptions options{.zone = zone};
+  EvidenceBuilder builder(lexicon, options);
+  for (const Piece& piece : pieces) {
+    MemoryStream bytes(piece.content);
+    if (piece.entry.kind != SourceKind::kSystemLog)
+      ReadBundleMember(bytes, piece.entry, builder).IgnoreError();  // `analyze` reports it
+  }
+  return builder.Finish();
+}
+
+absl::StatusOr<Bundle> Collect(const std::shared_ptr<const Host>& host, const Vocabulary& vocabulary,
+                               const CollectRequest& request) {
+  Plan plan{.host = host,
+            .vocabulary = std::make_shared<Vocabulary>(vocabulary),
+            .request = request,
+            .machine = host->Describe()};
+  plan.lexicon = std::make_shared<Lexicon>(*plan.vocabulary);
+  const std::string zone_name = host->ZoneName();
+  const absl::StatusOr<absl::TimeZone> zone = ParseZone(zone_name);
+  plan.zone = zone.value_or(host->IsLive() ? absl::LocalTimeZone() : absl::UTCTimeZone());
+  std::vector<Piece> pieces = std::exchange(plan.request.given, {});
+  if (!Prepare(plan)) pieces.push_back(TimedOut("sessions/listing", SourceKind::kSession, request.patience));
+  if (absl::Status status = ResolveWindow(plan); !status.ok()) return status;
+
+  RunRound(1, std::make_shared<Plan>(plan), pieces);
+  plan.so_far = ReadPieces(pieces, vocabulary, plan.zone);
+  RunRound(2, std::make_shared<Plan>(plan), pieces);
+
+  Bundle bundle{{.tool_version = kVersion,
+                 .created = host->Now(),
+                 .window = plan.window,
+                 .time_zone = zone.ok() ? zone_name : "",
+                 .arguments = request.arguments}};
+  if (zone.ok() || host->IsLive()) bundle.manifest.utc_offset_s = plan.zone.At(*plan.window.until).offset;
+  for (Piece& piece : pieces) {
+    piece.entry.advice = AdviceFor(piece.entry, plan);
+    bundle.manifest.sources.push_back(std::move(piece.entry));
+    bundle.contents.push_back(std::move(piece.content));
+  }
+  return bundle;
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lib/facts/events.h"
+
+namespace sbdiag {
+
+// A fact as a line of a bundle's file. Fields that hold their defaults are left out.
+// Defined for the kinds of fact that lib/parse/fact_lines.cc reads, and for turns.
+template <class Fact>
+std::string FactLine(const Fact& fact);
+
+template <class Fact>
+std::string FactLines(const std::vector<Fact>& facts) {
+  std::string lines;
+  for (const Fact& fact : facts) lines += FactLine(fact);
+  return lines;
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "lib/bundle/output_file.h"
+#include "lib/collect/collect.h"
+#include "lib/redact/secrets.h"
+#include "lib/text/json.h"
+
+namespace sbdiag {
+
+namespace {
+
+// The machine's own facts and the owners of files name people without any path around them.
+void LearnNames(const Bundle& bundle, Redactor& redactor) {
+  JsonReader json;
+  for (size_t i = 0; i < bundle.contents.size(); ++i) {
+    const SourceKind kind = bundle.manifest.sources[i].kind;
+    if (kind != SourceKind::kMachine && kind != SourceKind::kPaths) continue;
+    for (const string_view line : Lines(bundle.contents[i])) {
+      const JsonValue fact = json.Parse(line).value_or(JsonValue());
+      redactor.AddUser(fact["user"].Text());
+      redactor.AddHost(fact["hostname"].Text());
+      redactor.AddUser(fact["owner"].Text());
+      for (const string_view entry : fact["acl"].Strings()) {
+        if (absl::StartsWith(entry, "user:") && absl::StrContains(entry, ' '))
+          redactor.AddUser(entry.substr(5, entry.find(' ') - 5));
+      }
+    }
+  }
+}
+
+// The words given to --mask are the very ones to hide.
+void HideMasks(std::vector<std::string>& arguments) {
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (absl::StartsWith(arguments[i], "--mask=")) arguments[i] = absl::StrCat("--mask=", kMasked);
+    const bool secret_flag =
+        absl::StartsWith(arguments[i], "--") && (arguments[i] == "--mask" || NamesSecret(arguments[i]));
+    if (secret_flag && i + 1 < arguments.size()) arguments[++i] = std::string(kMasked);
+  }
+}
+
+}  // namespace
+
+void RedactBundle(Bundle& bundle, Redactor& redactor) {
+  Manifest& manifest = bundle.manifest;
+  HideMasks(manifest.arguments);
+  if (redactor.aliases()) {
+    LearnNames(bundle, redactor);
+    redactor.LearnFields(manifest);
+    for (const std::string& content : bundle.contents) redactor.Learn(content);
+  }
+  redactor.ApplyToFields(manifest);
+  for (std::string& content : bundle.contents) content = redactor.ApplyToLines(content);
+  manifest.aliased = redactor.aliases();
+}
+
+absl::Status SaveBundle(Bundle& bundle, Redactor& redactor, const std::string& path, bool replace) {
+  RedactBundle(bundle, redactor);
+  const absl::StatusOr<std::string> packed = PackBundle(bundle, path);
+  return packed.ok() ? WritePrivateFile(path, *packed, replace ? Existing::kReplace : Existing::kKeep)
+                     : packed.status();
+}
+
+}  // namespace sbdiag

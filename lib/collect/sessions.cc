@@ -1,0 +1,172 @@
+#include <algorithm>
+
+#include "lib/bundle/archive_reader.h"
+#include "lib/collect/abridge.h"
+#include "lib/collect/collector.h"
+#include "lib/collect/fact_line.h"
+#include "lib/collect/log_window.h"
+#include "lib/parse/encoding.h"
+#include "lib/parse/line_chunks.h"
+#include "lib/text/errors.h"
+#include "lib/text/paths.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kBudgetForAll = size_t{8} << 20;
+
+class TranscriptCollector : public MemberVisitor {
+ public:
+  TranscriptCollector(const Plan& plan, Session& session) : plan_(plan), session_(session), reducer_(*plan.lexicon) {}
+
+  LogText Collect(const Descriptor& file, const std::string& path, size_t budget) {
+    FileStream stream(file);
+    if (absl::EndsWith(path, ".jsonl")) {
+      ReadOpening(stream.Peek(1 << 16));
+      const LogText window = ReadWindow(file, plan_.window, plan_.zone);
+      for (const string_view line : Lines(window.text)) ReadRecord(line);
+      status_.Update(window.status);
+    } else {  // compressed, or one JSON document: neither can be entered in the middle
+      Unpacker unpacker(*this);
+      status_.Update(unpacker.Visit(path, "", stream));
+    }
+    AddBackgroundOutput();
+    LogText log = AbridgeTurns(std::move(turns_), plan_.window, budget);
+    log.status.Update(status_);
+    return log;
+  }
+
+  absl::Status OnMember(const std::string& name, ByteStream& bytes) override {
+    if (!absl::EndsWith(name, ".json")) return ForEachLine(bytes, [&](string_view line, int64_t) { ReadRecord(line); });
+    const absl::StatusOr<std::string> document = bytes.ReadAll(kMaxDocumentBytes);
+    if (document.ok()) ReadRecord(*document);
+    return document.status();
+  }
+  void OnSkipped(const std::string& /*name*/, const absl::Status& why) override { status_.Update(why); }
+
+ private:
+  // When and as which version the session began is long before the window.
+  void ReadOpening(string_view head) {
+    TranscriptReducer opening(*plan_.lexicon);
+    for (const string_view line : Lines(head)) {
+      for (const Turn& turn : opening.Reduce(json_.Parse(line).value_or(JsonValue()))) Note(turn);
+      if (session_.started && !session_.version.empty()) return;
+    }
+    // Codex opens with a record that can be larger than any buffer, but its first keys are the ones needed.
+    static const Pattern kVersion(R"re("cli_version":"([\w.+-]+)")re");
+    if (session_.version.empty()) session_.version = kVersion.Find(head).Text(1);
+  }
+
+  void Note(const Turn& turn) {
+    KeepEarliest(session_.started, turn.time);
+    if (session_.version.empty()) session_.version = turn.version;
+    if (session_.cwd.empty()) session_.cwd = turn.cwd;
+  }
+
+  void ReadRecord(string_view text) {
+    if (Trim(text).empty()) return;
+    const absl::StatusOr<JsonValue> record = json_.Parse(text);
+    if (!record.ok())
+      return status_.Update(absl::DataLossError(absl::StrCat("a record is ", record.status().message())));
+    for (Turn& turn : reducer_.Reduce(*record)) {
+      Note(turn);
+      if (plan_.window.Holds(turn.time)) turns_.push_back(std::move(turn));
+    }
+  }
+
+  // A background command's result says only where its output goes, and its end only that it ended.
+  void AddBackgroundOutput() {
+    absl::flat_hash_map<std::string, Turn> calls;
+    for (Turn& turn : turns_) {
+      if (turn.type == TurnType::kCall && turn.shell) calls[turn.id] = turn;
+      if (turn.type == TurnType::kResult && !turn.output_file.empty()) calls[turn.id].output_file = turn.output_file;
+      if (turn.type != TurnType::kEnd) continue;
+      const Turn& call = calls[turn.id];
+      // The path comes from a tool's output, so it is trusted no further than the folder that such files live in.
+      const bool expected = absl::StartsWith(KernelPath(call.output_file), "/private/tmp/claude") ||
+                            absl::StartsWith(KernelPath(call.output_file), "/private/var/folders/");
+      const absl::StatusOr<Descriptor> file = expected ? plan_.host->Open(call.output_file) : absl::NotFoundError("");
+      if (!file.ok()) continue;
+      turn.output_file = call.output_file;
+      turn.output = reducer_.FailingOutput(ReadWindow(*file, {}, plan_.zone).text, call, true);
+    }
+  }
+
+  const Plan& plan_;
+  Session& session_;
+  TranscriptReducer reducer_;
+  JsonReader json_;
+  std::vector<Turn> turns_;
+  absl::Status status_;
+};
+
+LogText CollectLog(const Plan& plan, const Descriptor& file, size_t budget, Session& session) {
+  FileStream stream(file);
+  if (LooksBinary(stream.Peek(512))) return {"", absl::UnimplementedError("not UTF-8 text")};
+  // A named log may be older than its session, as when a restart appends to it.
+  if (!session.started && !session.process_started) session.started = ParseTime(stream.Peek(64));
+  const LogText window = ReadWindow(file, plan.window, plan.zone);
+  LogText log = AbridgeLog(window.text, plan, budget);
+  log.status.Update(window.status);
+  return log;
+}
+
+// Unset when the file has nothing to do with the window.
+std::optional<Piece> CollectFile(const Plan& plan, const FoundLog& found, size_t budget, Session& session) {
+  const absl::StatusOr<FileInfo> info = plan.host->Stat(found.path);
+  const absl::StatusOr<Descriptor> file = plan.host->Open(found.path);
+  LogText log{"", file.status()};
+  if (file.ok())
+    log = found.kind == SourceKind::kTranscript ? TranscriptCollector(plan, session).Collect(*file, found.path, budget)
+                                                : CollectLog(plan, *file, budget, session);
+  if (log.text.empty() && log.status.ok() && !found.named) return std::nullopt;
+  const std::string name = found.kind == SourceKind::kTranscript ? "turns.jsonl" : "log.txt";
+  Piece piece = MakePiece(
+      absl::StrCat("sessions/", session.account.empty() ? "other" : session.account, "/", session.id, "/", name),
+      found.kind, std::move(log.text), log.status);
+  piece.entry.path = found.path;
+  piece.entry.account = session.account;
+  piece.entry.session = session.id;
+  if (info.ok()) piece.entry.modified = info->modified;
+  return piece;
+}
+
+}  // namespace
+
+void CollectSessions(const Plan& plan, Haul& haul) {
+  std::vector<FoundSession> sessions;
+  size_t files = 0;
+  for (const auto& entry : plan.survey.sessions) {
+    FoundSession found = entry.second;
+    std::erase_if(found.logs, [&](const FoundLog& log) {
+      const absl::StatusOr<FileInfo> info = plan.host->Stat(log.path);
+      if (log.named || !info.ok() || info->modified >= plan.window.since) return false;
+      // A copy may have lost its mtimes, so in an image the file's own last record decides.
+      const absl::StatusOr<Descriptor> file = plan.host->IsLive() ? absl::NotFoundError("") : plan.host->Open(log.path);
+      return !file.ok() || NewestTime(*file, plan.zone) < plan.window.since;
+    });
+    files += found.logs.size();
+    sessions.push_back(std::move(found));
+  }
+  const size_t budget = std::clamp<size_t>(kBudgetForAll / std::max<size_t>(files, 1), 8 << 10, 2 << 20);
+  std::string described;
+  for (FoundSession& found : sessions) {
+    bool active = found.session.pid.has_value();
+    for (const FoundLog& log : found.logs) {
+      std::optional<Piece> piece = CollectFile(plan, log, budget, found.session);
+      active = active || piece;
+      if (piece) haul.Add(*std::move(piece));
+    }
+    if (active) described += FactLine(found.session);
+  }
+  for (const absl::Status& refusal : plan.survey.refusals)
+    haul.Add("sessions/listing", SourceKind::kSession, "", refusal);
+  Piece list = MakePiece("sessions.jsonl", SourceKind::kSession, std::move(described));
+  if (list.content.empty())
+    list.entry.reason =
+        plan.survey.accounts.empty() ? "no agent's folder was found" : "no session wrote anything in the window";
+  haul.Add(std::move(list));
+}
+
+}  // namespace sbdiag

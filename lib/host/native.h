@@ -1,0 +1,52 @@
+// The calls that differ between Darwin and Linux. darwin/ and linux/ each define all of them.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <string>
+#include <vector>
+
+#include "lib/host/host.h"
+
+namespace sbdiag::native {
+
+Os ThisOs();
+// Once, at start: on a Mac it stops reads from downloading cloud files.
+void PrepareProcess();
+std::string OwnExecutable();
+
+absl::Time ModifiedTime(const struct stat& info);
+std::vector<std::string> FileFlags(const std::string& path, const struct stat& info);
+// These do not follow a last link. A file system without ACLs or attributes has none.
+absl::StatusOr<std::vector<std::string>> ReadAcl(const std::string& path);
+absl::StatusOr<std::vector<std::string>> ListXattrs(const std::string& path);
+std::string ReadXattr(const std::string& path, const std::string& name);
+
+// As the process sees them; pid 0 is this one.
+absl::StatusOr<std::vector<Mount>> Mounts(int64_t pid);
+// The folder under which another process's view of the files can be read; "" when it is the same as ours.
+std::string RootOf(int64_t pid);
+
+absl::StatusOr<std::vector<ProcessEntry>> Processes();
+absl::StatusOr<Process> DescribeProcess(int64_t pid);
+std::optional<bool> ExecutableDeleted(int64_t pid);
+// NAME=value strings.
+absl::StatusOr<std::vector<std::string>> ReadEnvironment(int64_t pid);
+// Makes descendants whose parent has exited children of this process, where the system can.
+void AdoptOrphans();
+// Whether the sandbox of `pid` allows the Seatbelt operation. Unset when the system cannot be asked.
+std::optional<bool> SandboxAllows(int64_t pid, const std::string& operation, const std::string& path);
+
+absl::StatusOr<SegmentTable> Segments();
+LogText SystemLog(const Window& window, absl::Duration patience);
+// A command that prints denials as they happen; empty where there is none.
+std::vector<std::string> LogStreamCommand();
+
+// For staging incidents. Each confines the calling process for good.
+absl::Status ForbidWritesWithLandlock();
+absl::Status ForbidSocketsWithSeccomp();
+absl::Status SetImmutable(const std::string& path, bool immutable);
+// Adds an ACL entry that denies the user reading.
+absl::Status DenyByAcl(const std::string& path, int64_t uid);
+
+}  // namespace sbdiag::native
