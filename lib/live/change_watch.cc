@@ -1,0 +1,108 @@
+#include "lib/live/change_watch.h"
+
+#include <algorithm>
+
+#include "lib/text/paths.h"
+#include "lib/text/pattern.h"
+
+namespace sbdiag {
+
+std::vector<std::string> ChangeWatch::Changed(const Host& host, const std::string& key, const std::string& path,
+                                              const std::function<absl::StatusOr<NamedValues>()>& read) {
+  const FileInfo info = host.Stat(path).value_or(FileInfo());
+  const std::tuple stamp(info.inode, info.size, info.modified);
+  const auto [known, first] = files_.try_emplace(absl::StrCat(key, "\n", path));
+  if (!first && known->second.stamp == stamp) return {};
+  absl::StatusOr<NamedValues> values = info.inode == 0 ? NamedValues() : read();
+  known->second.stamp = stamp;
+  // A file caught half written changes again when it is whole.
+  if (!values.ok()) return {};
+  const NamedValues before = std::exchange(known->second.values, *std::move(values));
+  return first ? std::vector<std::string>() : Differences(before, known->second.values);
+}
+
+void ChangeWatch::PollFiles(const Host& host, const Survey& survey, absl::Time now, std::vector<WatchEvent>& events) {
+  for (const Account& account : survey.accounts) {
+    const std::string cache = FlagCachePath(host, account);
+    const std::vector<std::string> flags = Changed(host, account.name, cache, [&]() -> absl::StatusOr<NamedValues> {
+      absl::StatusOr<FlagCache> read = ReadFlagCache(host, cache);
+      return read.ok() ? absl::StatusOr<NamedValues>(std::move(read->flags)) : read.status();
+    });
+    if (!flags.empty())
+      events.push_back({.event = "flags-changed",
+                        .time = now,
+                        .message = "flags changed: " + Listing(flags),
+                        .account = account.name,
+                        .flags = flags,
+                        .path = cache});
+
+    const AgentLayout& layout = LayoutOf(account);
+    if (!settings_files_.contains(account.name)) {
+      std::vector<std::string> cwds;
+      for (const auto& [key, found] : survey.sessions) {
+        // Reading in these could raise a privacy prompt.
+        static const Pattern kGuarded("^~/(Desktop|Documents|Downloads|Library)|^/Volumes/");
+        if (found.session.account == account.name && IsAbsolute(found.session.cwd) &&
+            !kGuarded.Matches(WithTilde(found.session.cwd)))
+          AddOnce(cwds, found.session.cwd);
+      }
+      settings_files_[account.name] = layout.settings_files(host, account, cwds);
+    }
+    for (const SettingsFile& file : settings_files_[account.name]) {
+      const std::vector<std::string> keys =
+          Changed(host, account.name, file.path, [&] { return ReadSettings(host, layout, file.path); });
+      if (!keys.empty())
+        events.push_back({.event = "settings-changed",
+                          .time = now,
+                          .message = absl::StrCat(file.scope, " settings changed: ", Listing(keys)),
+                          .account = account.name,
+                          .settings = keys,
+                          .path = file.path});
+    }
+
+    const std::string record = JoinPath(account.path, ".last-update-result.json");
+    std::optional<Change> update;
+    const bool updated =
+        !Changed(host, account.name, record, [&] {
+           return (update = ReadLastUpdate(host, account)) ? NamedValues{{"update", update->text}} : NamedValues();
+         }).empty();
+    if (updated && update)
+      events.push_back(
+          {.event = "binary-replaced", .time = now, .message = update->text, .account = account.name, .path = record});
+  }
+}
+
+void ChangeWatch::PollProcesses(const Host& host, const std::vector<int64_t>& pids, absl::Time now,
+                                std::vector<WatchEvent>& events) {
+  std::erase_if(deleted_,
+                [&](const auto& entry) { return std::find(pids.begin(), pids.end(), entry.first) == pids.end(); });
+  for (const int64_t pid : pids) {
+    const std::optional<bool> deleted = host.ExecutableDeleted(pid);
+    if (!deleted) continue;
+    const auto [known, first] = deleted_.emplace(pid, *deleted);
+    if (!first && *deleted && !std::exchange(known->second, true)) {
+      events.push_back(
+          {.event = "binary-replaced",
+           .time = now,
+           .message = absl::StrCat("the executable of pid ", pid, " was replaced or deleted while it runs"),
+           .path = host.DescribeProcess(pid).value_or(Process()).executable,
+           .pid = pid});
+    }
+  }
+}
+
+void ChangeWatch::PollSegments(const Host& host, absl::Time now, std::vector<WatchEvent>& events) {
+  const absl::StatusOr<SegmentTable> table = host.Segments();
+  if (!table.ok() || table->slots.value_or(0) <= 0) return;
+  const auto used = static_cast<int64_t>(table->segments.size());
+  const bool pressure = used * 4 >= *table->slots * 3;
+  if (pressure && !under_pressure_)
+    events.push_back({.event = "ipc-pressure",
+                      .time = now,
+                      .message = absl::StrCat(used, " of ", *table->slots, " shared memory slots are taken"),
+                      .used = used,
+                      .slots = table->slots});
+  under_pressure_ = pressure;
+}
+
+}  // namespace sbdiag

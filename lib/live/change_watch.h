@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "lib/collect/account_files.h"
+#include "lib/live/watch_event.h"
+
+namespace sbdiag {
+
+// Notices the early warnings: changes of flags, settings and binaries, by content, and System V pressure.
+// The first sight of anything is its baseline and no event.
+class ChangeWatch {
+ public:
+  // Cheap: a stat for each file unless it has changed.
+  void PollFiles(const Host& host, const Survey& survey, absl::Time now, std::vector<WatchEvent>& events);
+  // Dearer, so for less often.
+  void PollProcesses(const Host& host, const std::vector<int64_t>& pids, absl::Time now,
+                     std::vector<WatchEvent>& events);
+  void PollSegments(const Host& host, absl::Time now, std::vector<WatchEvent>& events);
+  // After the survey has changed.
+  void Relist() { settings_files_.clear(); }
+
+ private:
+  struct Watched {
+    std::tuple<uint64_t, int64_t, absl::Time> stamp;
+    NamedValues values;
+  };
+
+  // The names that changed in the file since it was last read whole.
+  std::vector<std::string> Changed(const Host& host, const std::string& key, const std::string& path,
+                                   const std::function<absl::StatusOr<NamedValues>()>& read);
+
+  std::map<std::string, Watched> files_;
+  std::map<std::string, std::vector<SettingsFile>> settings_files_;
+  std::map<int64_t, bool> deleted_;
+  bool under_pressure_ = false;
+};
+
+}  // namespace sbdiag

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lib/collect/survey.h"
+#include "lib/parse/transcript.h"
+
+namespace sbdiag {
+
+// Follows one session's logs through growth, truncation and rotation, and tells when it starts and
+// stops failing. Its memory does not grow with the logs.
+class SessionTail {
+ public:
+  enum class News { kNothing, kOnset, kRecovery };
+
+  // A log that is there when the watch begins is read from its end; one that appears later, from its start.
+  void Follow(const Host& host, const FoundSession& found, bool from_start);
+  News Poll(const Host& host, const Lexicon& lexicon, absl::TimeZone zone, absl::Time now);
+
+  const Session& session() const { return session_; }
+  bool failing() const { return failing_; }
+  // The failure that began the current or last spell.
+  const Failure& first_failure() const { return first_failure_; }
+  absl::Time recovered_at() const { return success_.value_or(last_failure_); }
+
+ private:
+  struct Log {
+    SourceKind kind = SourceKind::kSessionLog;
+    uint64_t inode = 0;
+    int64_t offset = 0;
+    absl::Time modified;
+    std::string last_bytes;  // before `offset`, to notice a file that was cut and has grown back
+
+    std::unique_ptr<TranscriptReducer> reducer;
+  };
+
+  static std::string ReadNew(const Host& host, const std::string& path, Log& log);
+  void Read(const std::string& path, Log& log, const std::string& text, const Lexicon& lexicon, absl::TimeZone zone,
+            absl::Time now);
+
+  Session session_;
+  std::map<std::string, Log> logs_;
+  bool failing_ = false;
+  Failure first_failure_;
+  absl::Time last_failure_;
+  absl::Time last_failure_seen_;
+  absl::Duration failure_gap_;
+  When success_;
+};
+
+}  // namespace sbdiag

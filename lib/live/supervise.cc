@@ -1,0 +1,148 @@
+#include "lib/live/supervise.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <set>
+
+#include "absl/time/clock.h"
+#include "lib/host/child.h"
+#include "lib/host/native.h"
+
+namespace sbdiag {
+
+namespace {
+
+constexpr size_t kMostKept = size_t{4} << 20;
+constexpr size_t kMostTracked = 2'000;
+constexpr std::array kPassedOn = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+
+std::atomic<pid_t>& Recipient() {
+  static std::atomic<pid_t> pid = 0;
+  return pid;
+}
+
+// The terminal signals the whole foreground group itself. Only what a process sent to us needs passing on.
+void PassOn(int number, siginfo_t* info, void* /*context*/) {
+  if (Recipient() > 0 && info->si_pid != 0 && info->si_pid != Recipient()) kill(Recipient(), number);
+}
+
+class SignalsPassedOn {
+ public:
+  SignalsPassedOn() {
+    struct sigaction action{};
+    action.sa_sigaction = PassOn;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    for (size_t i = 0; i < kPassedOn.size(); ++i) {
+      sigaction(kPassedOn[i], nullptr, &before_[i]);
+      if (before_[i].sa_handler != SIG_IGN) sigaction(kPassedOn[i], &action, nullptr);  // as under nohup
+    }
+  }
+  ~SignalsPassedOn() {
+    Recipient() = 0;
+    for (size_t i = 0; i < kPassedOn.size(); ++i) sigaction(kPassedOn[i], &before_[i], nullptr);
+  }
+  SignalsPassedOn(const SignalsPassedOn&) = delete;
+  SignalsPassedOn& operator=(const SignalsPassedOn&) = delete;
+
+ private:
+  std::array<struct sigaction, kPassedOn.size()> before_{};
+};
+
+void CopyWindowSize(const Descriptor& to) {
+  if (winsize size{}; ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0) ioctl(to.get(), TIOCSWINSZ, &size);
+}
+
+// When stderr is a terminal the command gets one too, so that it keeps its colours and progress bars.
+absl::StatusOr<Pipe> MakeErrorChannel() {
+  termios modes{};
+  Descriptor master(tcgetattr(STDERR_FILENO, &modes) == 0 ? posix_openpt(O_RDWR | O_NOCTTY) : -1);
+  if (!master.IsOpen() || grantpt(master.get()) != 0 || unlockpt(master.get()) != 0) return MakePipe();
+  Descriptor slave(open(ptsname(master.get()), O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (!slave.IsOpen()) return MakePipe();
+  fcntl(master.get(), F_SETFD, FD_CLOEXEC);
+  modes.c_oflag &= ~static_cast<tcflag_t>(OPOST);  // the real terminal will do that
+  tcsetattr(slave.get(), TCSANOW, &modes);
+  CopyWindowSize(master);
+  return Pipe{std::move(master), std::move(slave)};
+}
+
+void Note(int64_t pid, Supervised& result) {
+  absl::StatusOr<Process> process = native::DescribeProcess(pid);
+  if (!process.ok() || (result.processes.size() >= kMostTracked && !result.processes.contains(pid))) return;
+  process->named = true;
+  Process& known = result.processes[pid];
+  // An exited process no longer shows its executable or namespaces.
+  if (process->executable.empty()) process->executable = known.executable;
+  for (const std::string& mark : known.confinement) AddOnce(process->confinement, mark);
+  if (!process->confinement.empty()) process->sandboxed = true;
+  known = *std::move(process);
+}
+
+// Our other children, such as the log stream, were there before the command.
+void Track(const std::set<int64_t>& ours, Supervised& result) {
+  for (const ProcessEntry& entry : native::Processes().value_or(std::vector<ProcessEntry>())) {
+    const bool child = entry.parent == getpid() && !ours.contains(entry.pid);
+    if (child || result.processes.contains(entry.parent) || result.processes.contains(entry.pid))
+      Note(entry.pid, result);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Supervised> Supervise(const std::vector<std::string>& argv) {
+  absl::StatusOr<Pipe> channel = MakeErrorChannel();
+  if (!channel.ok()) return channel.status();
+  std::set<int64_t> ours;
+  for (const ProcessEntry& entry : native::Processes().value_or(std::vector<ProcessEntry>())) {
+    if (entry.parent == getpid()) ours.insert(entry.pid);
+  }
+  native::AdoptOrphans();
+  const SignalsPassedOn signals;
+  absl::StatusOr<Child> child = Child::Start({.argv = argv, .err = channel->write.get(), .contained = false});
+  if (!child.ok()) return child.status();
+  Recipient() = child->pid();
+  channel->write = Descriptor();
+
+  Supervised result;
+  std::string buffer(1 << 16, '\0');
+  pollfd stream{channel->read.get(), POLLIN, 0};
+  const absl::Time start = absl::Now();
+  absl::Time next_look = start;
+  When ended;
+  // A daemon that the command left behind may hold stderr open, so the end is the command's, not the stream's.
+  while (!ended || absl::Now() < *ended + absl::Milliseconds(200)) {
+    if (!ended && child->Ended()) ended = absl::Now();
+    if (absl::Now() >= next_look) {
+      Track(ours, result);
+      CopyWindowSize(channel->read);
+      next_look = absl::Now() + std::clamp((absl::Now() - start) / 4, absl::Milliseconds(2), absl::Milliseconds(200));
+    }
+    const int ready =
+        poll(&stream, 1,
+             ended ? 0 : 1 + (static_cast<int>(stream.fd >= 0 && absl::Now() - start > absl::Milliseconds(100)) * 20));
+    if (ready == 0 && ended) break;
+    if (ready <= 0) continue;
+    const ssize_t count = read(stream.fd, buffer.data(), buffer.size());
+    if (count <= 0) stream.fd = -1;
+    const string_view piece(buffer.data(), static_cast<size_t>(std::max<ssize_t>(count, 0)));
+    WriteAll(STDERR_FILENO, piece);
+    absl::StrAppend(&result.error_output, piece);
+    if (result.error_output.size() > 2 * kMostKept) result.error_output.erase(0, kMostKept);
+  }
+  // Even the shortest command can be examined now, before it is reaped.
+  Note(child->pid(), result);
+  Recipient() = 0;
+  result.wait_status = child->Wait();
+  return result;
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,202 @@
+#include "lib/live/watch.h"
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+
+#include "lib/host/child.h"
+#include "lib/text/errors.h"
+#include "lib/text/paths.h"
+
+namespace sbdiag {
+
+namespace {
+
+// The bundle needs a moment of the other sessions' work to show them unaffected, and the event should
+// not precede it, since a supervisor may restart the session at once. Both fit in the 2 s promised.
+constexpr absl::Duration kLetControlsWork = absl::Milliseconds(400);
+constexpr absl::Duration kWaitForBundle = absl::Milliseconds(1100);
+constexpr absl::Duration kHookPatience = absl::Minutes(1);
+constexpr size_t kMostQueuedEvents = 1'000;
+
+absl::Time FolderTime(const Host& host, const std::string& folder) {
+  return host.Stat(folder).value_or(FileInfo()).modified;
+}
+
+}  // namespace
+
+// Runs the user's command once for each event, in order, without holding up the watch.
+struct Watch::Hook {
+  std::string command;
+  std::function<void(const absl::Status&)> warn;
+  std::mutex mutex;
+  std::deque<std::string> lines;
+  bool busy = false;
+
+  std::optional<std::string> Next() {
+    const std::lock_guard lock(mutex);
+    busy = !lines.empty();
+    if (!busy) return std::nullopt;
+    std::string line = std::move(lines.front());
+    lines.pop_front();
+    return line;
+  }
+
+  void Work() {
+    while (const std::optional<std::string> line = Next()) {
+      // Not contained: a supervisor's command may start things that should outlive it.
+      const Captured run = Capture({.argv = {"/bin/sh", "-c", command}, .contained = false}, kHookPatience, *line);
+      if (!run.status.ok()) warn(About("--on-event", run.status));
+      if (run.exit_code != 0)
+        warn(absl::UnknownError(
+            absl::StrCat("--on-event: exited with ", run.exit_code, ": ", Shorten(Trim(run.err), 200))));
+    }
+  }
+};
+
+Watch::Watch(std::shared_ptr<const Host> host, const Vocabulary& vocabulary, WatchRequest request,
+             std::function<void(const std::string&)> emit, std::function<void(const absl::Status&)> warn)
+    : host_(std::move(host)),
+      vocabulary_(vocabulary),
+      lexicon_(vocabulary),
+      request_(std::move(request)),
+      emit_(std::move(emit)),
+      warn_(std::move(warn)),
+      zone_(ParseZone(host_->ZoneName()).value_or(absl::LocalTimeZone())),
+      start_(host_->Now()),
+      last_trouble_(start_),
+      hook_(std::make_shared<Hook>()) {
+  hook_->command = request_.on_event;
+  hook_->warn = warn_;
+  Resurvey(true);
+  for (const absl::Status& refusal : survey_.refusals) warn_(refusal);
+  Poll();
+}
+
+void Watch::Resurvey(bool first) {
+  const absl::Time began = absl::Now();
+  survey_ = TakeSurvey(*host_, request_.collect);
+  folder_times_.clear();
+  for (const std::string& folder : survey_.folders) {
+    // A folder that changed during the survey may hold something that it missed.
+    const absl::Time time = FolderTime(*host_, folder);
+    folder_times_.push_back(
+        absl::AbsDuration(time - began) < absl::Now() - began + absl::Milliseconds(50) ? absl::InfinitePast() : time);
+  }
+  std::erase_if(tails_, [&](const auto& entry) { return !survey_.sessions.contains(entry.first); });
+  for (const auto& [key, found] : survey_.sessions) tails_[key].Follow(*host_, found, !first);
+  changes_.Relist();
+}
+
+void Watch::Poll() {
+  const absl::Time now = host_->Now();
+  const int64_t poll = polls_++;
+  // Listing every folder is dear, so that waits for one to change. Running agents' folders show in none.
+  bool stale = poll % 120 == 119;
+  for (size_t i = 0; poll % 2 == 1 && !stale && i < folder_times_.size(); ++i)
+    stale = FolderTime(*host_, survey_.folders[i]) != folder_times_[i];
+  if (stale) Resurvey(false);
+
+  std::vector<WatchEvent> events;
+  PollSessions(now, events);
+  // A warning that came with an onset is reported before it.
+  std::vector<WatchEvent> warnings;
+  if (poll % 2 == 0 || !events.empty()) changes_.PollFiles(*host_, survey_, now, warnings);
+  if (poll % 4 == 0) {
+    std::vector<int64_t> pids = request_.collect.pids;
+    for (const auto& [key, found] : survey_.sessions) {
+      if (found.session.pid) pids.push_back(*found.session.pid);
+    }
+    changes_.PollProcesses(*host_, pids, now, warnings);
+    changes_.PollSegments(*host_, now, warnings);
+  }
+  for (const WatchEvent& warning : warnings) Emit(warning);
+  for (WatchEvent& event : events) {
+    if (event.event == "onset") StartBundle(event);
+    Emit(event);
+  }
+}
+
+void Watch::PollSessions(absl::Time now, std::vector<WatchEvent>& events) {
+  WatchEvent onset{.event = "onset", .time = now};
+  WatchEvent recovery{.event = "recovery"};
+  const auto add = [](WatchEvent& event, const Session& session) {
+    event.account = event.sessions.empty() || event.account == session.account ? session.account : "";
+    event.sessions.push_back(session.id);
+  };
+  for (auto& [key, tail] : tails_) {
+    const SessionTail::News news = tail.Poll(*host_, lexicon_, zone_, now);
+    const Failure& failure = tail.first_failure();
+    if (tail.failing() || news != SessionTail::News::kNothing) last_trouble_ = now;
+    if (news == SessionTail::News::kOnset) {
+      add(onset, tail.session());
+      onset.time = std::min(onset.time, failure.time.value_or(now));
+      onset.message = failure.text;
+      onset.path = failure.path;
+    } else if (news == SessionTail::News::kRecovery) {
+      add(recovery, tail.session());
+      recovery.time = std::max(recovery.time, tail.recovered_at());
+      recovery.lost_s = std::max(recovery.lost_s.value_or(0),
+                                 absl::ToDoubleSeconds(tail.recovered_at() - failure.time.value_or(now)));
+      recovery.message = "working again";
+    }
+  }
+  onsets_ += static_cast<int64_t>(!onset.sessions.empty());
+  for (const WatchEvent* event : {&recovery, &onset}) {
+    if (!event->sessions.empty()) events.push_back(*event);
+  }
+}
+
+void Watch::StartBundle(WatchEvent& onset) {
+  const absl::Time now = host_->Now();
+  if ((last_bundle_ && now - *last_bundle_ < request_.between_bundles) ||
+      (bundling_ && !bundling_->WaitUntil(absl::UnixEpoch())))
+    return;
+  last_bundle_ = now;
+  onset.bundle = JoinPath(request_.out_dir, absl::FormatTime("sbdiag-%Y%m%dT%H%M%E3SZ.tar", now, absl::UTCTimeZone()));
+  const auto saved = std::make_shared<absl::Status>();
+  bundling_ = std::make_unique<Task>(
+      [host = host_, vocabulary = vocabulary_, request = request_, path = onset.bundle, warn = warn_, saved]() {
+        absl::SleepFor(kLetControlsWork);
+        Redactor redactor = request.redactor;
+        absl::StatusOr<Bundle> bundle = Collect(host, vocabulary, request.collect);
+        *saved = bundle.ok() ? SaveBundle(*bundle, redactor, path, false) : bundle.status();
+        if (!saved->ok()) warn(*saved);
+      });
+  onset.bundle_ready = bundling_->WaitUntil(absl::Now() + kWaitForBundle);
+  if (*onset.bundle_ready && !saved->ok()) std::tie(onset.bundle, onset.bundle_ready) = std::pair("", std::nullopt);
+}
+
+void Watch::Emit(const WatchEvent& event) {
+  const std::string line = ToLine(event);
+  emit_(line);
+  if (hook_->command.empty()) return;
+  {
+    const std::lock_guard lock(hook_->mutex);
+    if (hook_->lines.size() < kMostQueuedEvents) hook_->lines.push_back(line);
+    if (std::exchange(hook_->busy, true)) return;
+  }
+  if (hooking_) hooking_->WaitUntil(absl::Now() + kHookPatience);  // it has found the queue empty and is ending
+  hooking_ = std::make_unique<Task>([hook = hook_] { hook->Work(); });
+}
+
+void Watch::Finish() {
+  if (bundling_) bundling_->WaitUntil(absl::Now() + request_.collect.log_patience);
+  if (hooking_) hooking_->WaitUntil(absl::Now() + kHookPatience);
+  const absl::Time now = host_->Now();
+  WatchEvent summary{.event = "summary",
+                     .time = now,
+                     .watched_s = absl::ToDoubleSeconds(now - start_),
+                     .held_s = absl::ToDoubleSeconds(now - last_trouble_),
+                     .onsets = onsets_};
+  for (const auto& [key, tail] : tails_) {
+    if (tail.failing()) summary.sessions.push_back(tail.session().id);
+  }
+  summary.message = absl::StrCat("watched ", Plural(static_cast<int64_t>(tails_.size()), "session"), " for ",
+                                 FormatSpan(now - start_), ": ", Plural(onsets_, "onset"), "; ",
+                                 summary.sessions.empty() ? "all held for the last " + FormatSpan(now - last_trouble_)
+                                                          : "still failing: " + Listing(summary.sessions));
+  emit_(ToLine(summary));
+}
+
+}  // namespace sbdiag

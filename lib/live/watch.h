@@ -1,0 +1,68 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "lib/collect/collect.h"
+#include "lib/host/deadline.h"
+#include "lib/live/change_watch.h"
+#include "lib/live/session_tail.h"
+
+namespace sbdiag {
+
+struct WatchRequest {
+  CollectRequest collect;
+  std::string out_dir = ".";
+  std::string on_event;  // a shell command
+  Redactor redactor;     // for bundles
+  absl::Duration between_bundles = absl::Minutes(5);
+};
+
+// One watch. The caller decides when to poll and when to stop.
+class Watch {
+ public:
+  static constexpr absl::Duration kInterval = absl::Milliseconds(500);
+
+  // `emit` gets each event's line. The caller keeps `vocabulary` alive.
+  Watch(std::shared_ptr<const Host> host, const Vocabulary& vocabulary, WatchRequest request,
+        std::function<void(const std::string&)> emit, std::function<void(const absl::Status&)> warn);
+
+  const Survey& survey() const { return survey_; }
+  void Poll();
+  // Waits for the last bundle and command, and emits the summary.
+  void Finish();
+
+ private:
+  void Resurvey(bool first);
+  void PollSessions(absl::Time now, std::vector<WatchEvent>& events);
+  void StartBundle(WatchEvent& onset);
+  void Emit(const WatchEvent& event);
+
+  std::shared_ptr<const Host> host_;
+  const Vocabulary& vocabulary_;
+  Lexicon lexicon_;
+  WatchRequest request_;
+  std::function<void(const std::string&)> emit_;
+  std::function<void(const absl::Status&)> warn_;
+  absl::TimeZone zone_;
+
+  Survey survey_;
+  std::vector<absl::Time> folder_times_;
+  std::map<std::string, SessionTail> tails_;
+  ChangeWatch changes_;
+  int64_t polls_ = 0;
+
+  absl::Time start_;
+  absl::Time last_trouble_;
+  int64_t onsets_ = 0;
+  When last_bundle_;
+  std::unique_ptr<Task> bundling_;
+  struct Hook;
+  std::shared_ptr<Hook> hook_;
+  std::unique_ptr<Task> hooking_;
+};
+
+}  // namespace sbdiag

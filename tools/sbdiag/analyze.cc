@@ -1,0 +1,88 @@
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "lib/analysis/rule_check.h"
+#include "lib/bundle/output_file.h"
+#include "tools/sbdiag/shared_flags.h"
+#include "tools/sbdiag/terminal.h"
+
+namespace sbdiag {
+
+namespace {
+
+struct AnalyzeFlags {
+  InputFlags input;
+  RedactionFlags redaction;
+  Focus focus;
+  std::string format;
+  std::string output;
+  std::string rules;
+  std::vector<std::string> definitions;
+  bool fail_on_incident = false;
+};
+
+absl::Status CheckOutput(const AnalyzeFlags& flags) {
+  for (const std::string& input : flags.input.inputs) {
+    if (std::error_code ignored; std::filesystem::equivalent(input, flags.output, ignored))
+      return absl::InvalidArgumentError(flags.output + ": the report would replace its own input");
+  }
+  return CheckOutputName(flags.output, Existing::kReplace);
+}
+
+int Run(const AnalyzeFlags& flags) {
+  const Format format = ChooseFormat(flags.format, flags.output);
+  const bool to_file = !flags.output.empty() && flags.output != "-";
+  absl::StatusOr<Redactor> redactor = flags.redaction.Make(IsForSharing(format));
+  const absl::StatusOr<Selection> selection = flags.input.MakeSelection();
+  const absl::StatusOr<Parameters> parameters = ParseParameters(flags.definitions);
+  for (const absl::Status& status :
+       {redactor.status(), selection.status(), parameters.status(), to_file ? CheckOutput(flags) : absl::OkStatus()}) {
+    if (!status.ok()) return UsageOrFailure(status);
+  }
+  const absl::StatusOr<RuleSet> rules = LoadRulesWith(flags.rules);
+  if (!rules.ok()) return Fail(rules.status());
+  const absl::StatusOr<std::vector<Input>> inputs = flags.input.Open();
+  if (!inputs.ok()) return Fail(inputs.status());
+
+  Progress progress;
+  AnalysisOptions options{*selection, *parameters, redactor->aliases()};
+  options.selection.focus = flags.focus;
+  options.selection.reading.on_progress = [&](size_t bytes) { progress.AddBytes(bytes); };
+  absl::StatusOr<Report> report = Analyze(*inputs, *rules, options);
+  progress.Clear();
+  if (!report.ok()) return Fail(report.status());
+  const bool incident = report->verdict.cause != Cause::kNone;
+  const std::string text = RenderReport(*std::move(report), format, *redactor, !to_file && WantsColour(STDOUT_FILENO));
+  if (!to_file) Print(text);
+  if (const absl::Status written =
+          to_file ? WritePrivateFile(flags.output, text, Existing::kReplace) : absl::OkStatus();
+      !written.ok())
+    return Fail(written);
+  return incident && flags.fail_on_incident ? kExitIncident : kExitDone;
+}
+
+}  // namespace
+
+Subcommand AnalyzeCommand() {
+  const auto flags = std::make_shared<AnalyzeFlags>();
+  Subcommand command{"analyze",
+                     "Name the cause from a bundle, a log or pasted output",
+                     {"sbdiag analyze bundle.tar", "sbdiag analyze bundle.tar -o report.md",
+                      "pbpaste | sbdiag analyze -", "sbdiag analyze denials.txt profile.sb", "sbdiag analyze *.tar"}};
+  flags->input.AddTo(command);
+  command.flags.insert(
+      command.flags.end(),
+      {FormatFlag(flags->format),
+       {"-o,--output", "FILE", "Write the report here; .md, .html or .json picks the format", &flags->output},
+       {"--path", "PATH", "Consider only this path and what is below it", &flags->focus.paths},
+       {"--process", "NAME", "Consider only this program", &flags->focus.processes},
+       ParameterFlag(flags->definitions),
+       RulesFlag(flags->rules),
+       {"--fail-on-incident", "", "Exit with 3 unless the verdict is none", &flags->fail_on_incident}});
+  flags->redaction.AddTo(command, true);
+  command.run = [flags](const auto&) { return Run(*flags); };
+  return command;
+}
+
+}  // namespace sbdiag

@@ -1,0 +1,67 @@
+#include "lib/analysis/rule_check.h"
+#include "lib/report/event_lines.h"
+#include "tools/sbdiag/shared_flags.h"
+#include "tools/sbdiag/terminal.h"
+
+namespace sbdiag {
+
+namespace {
+
+struct EventsFlags {
+  InputFlags input;
+  RedactionFlags redaction;
+  std::string rules;
+};
+
+int Run(const EventsFlags& flags) {
+  absl::StatusOr<Redactor> redactor = flags.redaction.Make(false);
+  absl::StatusOr<Selection> selection = flags.input.MakeSelection();
+  if (!redactor.ok() || !selection.ok()) return UsageOrFailure(redactor.ok() ? selection.status() : redactor.status());
+  const absl::StatusOr<RuleSet> rules = LoadRulesWith(flags.rules);
+  if (!rules.ok()) return Fail(rules.status());
+  const absl::StatusOr<std::vector<Input>> inputs = flags.input.Open();
+  if (!inputs.ok()) return Fail(inputs.status());
+
+  std::string pending;
+  bool wanted = true;
+  EventPrinter printer(*redactor, [&](string_view line) {
+    absl::StrAppend(&pending, line);
+    if (pending.size() >= 1 << 16) wanted = Print(std::exchange(pending, ""));
+  });
+  const Lexicon lexicon(rules->vocabulary);
+  std::vector<std::string> notes;
+  const std::vector<HostInputs> hosts = GroupByHost(*inputs, notes);
+  absl::Status status;
+  for (size_t i = 0; i < hosts.size() && wanted && status.ok(); ++i) {
+    selection->reading.on_denial = [&](const Denial& denial) {
+      if (wanted) printer.PrintDenial(denial, hosts[i].host);
+    };
+    const absl::StatusOr<Evidence> evidence = ReadHost(hosts[i], lexicon, *selection, hosts.size() > 1);
+    status = evidence.status();
+    if (!evidence.ok()) break;
+    printer.PrintOthers(*evidence);
+    for (const Source& source : evidence->sources) {
+      if (source.status == SourceStatus::kDamaged || source.status == SourceStatus::kTruncated)
+        Warn(absl::StrCat(source.name, ": ", Name(source.status), ": ", source.detail));
+    }
+  }
+  printer.Finish();
+  Print(pending);
+  return status.ok() ? kExitDone : Fail(status);
+}
+
+}  // namespace
+
+Subcommand EventsCommand() {
+  const auto flags = std::make_shared<EventsFlags>();
+  Subcommand command{"events",
+                     "Print every fact in the evidence as a JSON line",
+                     {"sbdiag events bundle.tar", "sbdiag events *.tar > events.jsonl"}};
+  flags->input.AddTo(command);
+  command.flags.push_back(RulesFlag(flags->rules));
+  flags->redaction.AddTo(command, true);
+  command.run = [flags](const auto&) { return Run(*flags); };
+  return command;
+}
+
+}  // namespace sbdiag

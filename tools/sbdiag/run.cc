@@ -1,0 +1,89 @@
+#include "lib/live/run.h"
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "lib/analysis/rule_check.h"
+#include "lib/bundle/output_file.h"
+#include "tools/sbdiag/shared_flags.h"
+#include "tools/sbdiag/terminal.h"
+
+namespace sbdiag {
+
+namespace {
+
+struct RunFlags {
+  RunRequest request;
+  std::string bundle;
+  std::string report;
+  std::string rules;
+  bool force = false;
+};
+
+absl::Status Explain(const RunFlags& flags, const RuleSet& rules, RunResult& result) {
+  absl::Status status;
+  if (result.wait_status != 0) {
+    const absl::StatusOr<std::string> text =
+        ExplainBundle(*result.bundle, rules, Format::kText, WantsColour(STDERR_FILENO));
+    if (text.ok()) WriteAll(STDERR_FILENO, absl::StrCat("\nsbdiag: the command failed.\n", *text));
+    status.Update(text.status());
+  }
+  if (!flags.report.empty()) {
+    const absl::StatusOr<std::string> report =
+        ExplainBundle(*result.bundle, rules, ChooseFormat("", flags.report), false);
+    status.Update(report.ok() ? WritePrivateFile(flags.report, *report, Existing::kReplace) : report.status());
+  }
+  Redactor redactor = *Redactor::Create(true, {});
+  if (!flags.bundle.empty()) status.Update(SaveBundle(*result.bundle, redactor, flags.bundle, flags.force));
+  return status;
+}
+
+// Dies as the command died, so that the caller's shell sees the same.
+int EndLike(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  (void)signal(WTERMSIG(wait_status), SIG_DFL);
+  (void)raise(WTERMSIG(wait_status));
+  return 128 + WTERMSIG(wait_status);
+}
+
+int Run(RunFlags& flags, const std::vector<std::string>& arguments) {
+  const absl::StatusOr<RuleSet> rules = LoadRulesWith(flags.rules);
+  absl::Status ready = rules.status();
+  if (!flags.bundle.empty())
+    ready.Update(CheckOutputName(flags.bundle, flags.force ? Existing::kReplace : Existing::kKeep));
+  if (!flags.report.empty()) ready.Update(CheckOutputName(flags.report, Existing::kReplace));
+  if (!ready.ok()) return Fail(ready, kExitRunFailed);
+  flags.request.always_collect = !flags.bundle.empty() || !flags.report.empty();
+  absl::StatusOr<RunResult> result = RunAndObserve(flags.request, rules->vocabulary);
+  if (!result.ok()) return Fail(result.status(), kExitRunFailed);
+  if (result->bundle) {
+    result->bundle->manifest.arguments = arguments;
+    if (const absl::Status explained = Explain(flags, *rules, *result); !explained.ok())
+      return Fail(explained, kExitRunFailed);
+  }
+  return EndLike(result->wait_status);
+}
+
+}  // namespace
+
+Subcommand RunCommand() {
+  const auto flags = std::make_shared<RunFlags>();
+  return {
+      "run",
+      "Run a command and, if it fails, explain what refused it",
+      {"sbdiag run -- npm install", "sbdiag run --report why.json -- make test", "sbdiag run --trace -- ./server"},
+      {{"-o,--output", "FILE", "Also write a bundle", &flags->bundle},
+       {"--force", "", "Replace the bundle if it exists", &flags->force},
+       {"--report", "FILE", "Always write a report; .md, .html or .json picks the format", &flags->report},
+       {"--trace", "", "Run it under strace, to see refusals that it does not print (Linux)", &flags->request.trace},
+       RulesFlag(flags->rules),
+       {"COMMAND", "", "The command and its arguments, after --", &flags->request.argv, {}, true}},
+      [flags](const std::vector<std::string>& arguments) { return Run(*flags, arguments); }};
+}
+
+}  // namespace sbdiag

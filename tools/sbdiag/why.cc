@@ -1,0 +1,59 @@
+#include "lib/live/why.h"
+
+#include <unistd.h>
+
+#include "lib/analysis/rule_check.h"
+#include "tools/sbdiag/shared_flags.h"
+#include "tools/sbdiag/terminal.h"
+
+namespace sbdiag {
+
+namespace {
+
+struct WhyFlags {
+  std::string path;
+  std::string operation;
+  std::string pid;
+  std::string format;
+  std::string rules;
+  bool probe_create = false;
+};
+
+int Run(const WhyFlags& flags) {
+  WhyRequest request{.path = AbsolutePath(flags.path),
+                     .access = FromName<Access>(flags.operation),
+                     .really_create = flags.probe_create};
+  if (!flags.pid.empty()) {
+    const absl::StatusOr<int64_t> pid = ParsePid(flags.pid);
+    if (!pid.ok()) return Fail(pid.status(), kExitUsage);
+    request.pid = *pid;
+  }
+  const absl::StatusOr<RuleSet> rules = LoadRulesWith(flags.rules);
+  if (!rules.ok()) return Fail(rules.status());
+  absl::StatusOr<Bundle> bundle = InvestigatePath(request, rules->vocabulary);
+  if (!bundle.ok()) return Fail(bundle.status());
+  const absl::StatusOr<std::string> report =
+      ExplainBundle(*std::move(bundle), *rules, ChooseFormat(flags.format, ""), WantsColour(STDOUT_FILENO));
+  if (!report.ok()) return Fail(report.status());
+  Print(*report);
+  return kExitDone;
+}
+
+}  // namespace
+
+Subcommand WhyCommand() {
+  const auto flags = std::make_shared<WhyFlags>();
+  return {"why",
+          "Try a path now, harmlessly, and name the layer that refuses it",
+          {"sbdiag why ~/Documents/data/state.log", "sbdiag why /srv/out --op write",
+           "sbdiag why ~/Documents/data --pid 4242"},
+          {{"PATH", "", "The file or folder", &flags->path, {}, true},
+           {"--op", "OP", "Try only this", &flags->operation, {"read", "write", "list", "exec"}},
+           {"--pid", "N", "Answer for this running process", &flags->pid},
+           {"--probe-create", "", "Really create, and remove, a file instead of predicting it", &flags->probe_create},
+           FormatFlag(flags->format),
+           RulesFlag(flags->rules)},
+          [flags](const auto&) { return Run(*flags); }};
+}
+
+}  // namespace sbdiag
