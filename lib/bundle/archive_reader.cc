@@ -28,6 +28,8 @@ absl::Status Damage(archive* reader) {
   return absl::DataLossError(absl::StrCat("the archive is damaged (", why, ")"));
 }
 
+absl::Status TooDeep() { return absl::ResourceExhaustedError(absl::StrCat("archives nested deeper than the limit of ", kMaxArchiveNesting)); }
+
 absl::Status CheckSize(int64_t unpacked, int64_t packed) {
   if (unpacked <= std::clamp(packed * kMaxExpansion, kFreeUnpackedBytes, kMaxUnpackedBytes)) return absl::OkStatus();
   return absl::ResourceExhaustedError(
@@ -82,8 +84,7 @@ absl::Status Unpacker::Visit(const std::string& name, const std::string& prefix,
   if (depth == 0 && ++members_ > kMaxMembers)
     return absl::ResourceExhaustedError(absl::StrCat("more than the limit of ", kMaxMembers, " files"));
   if (!LooksPacked(bytes.Peek(512))) return visitor_.OnMember(name, bytes);
-  if (depth >= kMaxArchiveNesting)
-    return absl::ResourceExhaustedError(absl::StrCat("archives nested deeper than the limit of ", kMaxArchiveNesting));
+  if (depth >= kMaxArchiveNesting) return TooDeep();
   return Unpack(name, prefix, bytes, depth);
 }
 
@@ -107,6 +108,8 @@ absl::Status Unpacker::Unpack(const std::string& name, const std::string& prefix
       return absl::ResourceExhaustedError(absl::StrCat("more than the limit of ", kMaxMembers, " members"));
     const bool raw = archive_format(reader) == ARCHIVE_FORMAT_RAW;
     if (raw && archive_filter_count(reader) <= 1) break;
+    // libarchive peels off layers of compression by itself; its count includes the bare stream.
+    if (depth + archive_filter_count(reader) - 1 > kMaxArchiveNesting) return TooDeep();
     if (absl::Status status =
             CheckSize(unpacked_ + std::clamp<int64_t>(archive_entry_size(entry), 0, kMaxUnpackedBytes + 1), packed_);
         !status.ok())

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <set>
 
 #include "absl/container/flat_hash_set.h"
@@ -125,8 +126,12 @@ Contrast ContrastOverlap(const Evidence& evidence, const std::vector<const Failu
     int64_t runs = 0;
     int64_t refused = 0;
   };
-  Tally alone;
-  Tally overlapping;
+  struct Runs {
+    Tally alone;
+    Tally overlapping;
+    Origin origin;
+  };
+  std::map<string_view, Runs> by_program;
   absl::Time busy_until = absl::InfinitePast();
   for (size_t i = 0; i < commands.size(); ++i) {
     const Command& command = *commands[i];
@@ -135,12 +140,21 @@ Contrast ContrastOverlap(const Evidence& evidence, const std::vector<const Failu
     // A command with no recorded end may have run for any time; a few minutes is the cautious guess.
     busy_until = std::max(busy_until, command.end.value_or(command.start + absl::Minutes(10)));
     if (!command.refused || !programs.contains(ProgramOf(command.text))) continue;
-    Tally& tally = overlaps ? overlapping : alone;
+    Runs& runs = by_program[ProgramOf(command.text)];
+    Tally& tally = overlaps ? runs.overlapping : runs.alone;
     ++tally.runs;
     tally.refused += static_cast<int64_t>(*command.refused);
-    if (*command.refused && contrast.origin.source.empty()) contrast.origin = command.origin;
+    if (*command.refused && runs.origin.source.empty()) runs.origin = command.origin;
   }
-  if (alone.runs == 0 || overlapping.runs == 0) return contrast;
+  // Only runs of one program compare; the one that ran most often both ways speaks.
+  const auto both_ways = [](const auto& entry) {
+    return std::min(entry.second.alone.runs, entry.second.overlapping.runs);
+  };
+  const auto best = std::max_element(by_program.begin(), by_program.end(),
+                                     [&](const auto& a, const auto& b) { return both_ways(a) < both_ways(b); });
+  if (best == by_program.end() || both_ways(*best) == 0) return contrast;
+  const auto& [alone, overlapping, origin] = best->second;
+  contrast.origin = origin;
   contrast.affected = absl::StrCat(overlapping.refused, " of ", overlapping.runs, " overlapping");
   contrast.unaffected = absl::StrCat(alone.refused, " of ", alone.runs, " alone");
   const bool splits = overlapping.refused * 10 >= overlapping.runs * 9 && alone.refused * 10 <= alone.runs;

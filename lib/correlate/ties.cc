@@ -242,9 +242,12 @@ std::vector<TiedDenial> DenialTies::Find(const std::vector<const Failure*>& fail
   }
   for (TiedDenial& item : tied) {
     const bool loose = item.IsCausal() && item.tie <= Tie::kProcess && !IsForbidden(*item.denial);
-    if (loose && ((best > Tie::kProcess && (item.tie == Tie::kPicked || best == Tie::kPath)) ||
-                  (deeds && IsIncidental(*item.denial))))
-      item.tie = Tie::kUnmatched;
+    if (!loose) continue;
+    // A symptom tells of the first obstacle only; a refused write or bind is then the next one.
+    const Access access = AccessOf(item.denial->operation);
+    const bool next_obstacle = best == Tie::kSymptom && (Modifies(access) || access == Access::kBind);
+    const bool outranked = best == Tie::kPath || (best > Tie::kProcess && item.tie == Tie::kPicked && !next_obstacle);
+    if (outranked || (deeds && IsIncidental(*item.denial))) item.tie = Tie::kUnmatched;
   }
   // Among equals the input's own order stands: the first denial is the likeliest cause of the rest.
   const auto rank = [](const TiedDenial& item) {

@@ -72,10 +72,11 @@ string_view FindPath(string_view line, const Mention& mention) {
     if (!path.empty()) return path;
   }
   // "program: what PATH: error": the path may hold spaces, so it runs to the next colon.
-  static const Pattern kBefore(R"((?:^|[\s(=])(~?/[^:]*?)(?: failed)?(?::\s|\s+\(|\s+-\s|\):?\s|\s*$))");
+  static const Pattern kBefore(
+      R"((?:^|[\s(=])(~?/[^:]*?)(?: failed)?(?::\s|, \w+=| to /| -> |\s+\(|\s+-\s|\):?\s|\s*$))");
   const std::vector<Match> rooted = kBefore.FindAll(before);
-  static const Pattern kSegment(R"(^[^:]+:(?:.*:)? (?:[a-z ]+ )?([^:\s][^:]*): *$)");
-  const string_view segment = kSegment.Find(before)[1];
+  static const Pattern kSegment(R"(^[^:]+:(?:.*:)? (?:[a-z ]+ ([^:\s]*[./][^:\s]*)|([^:\s][^:]*)): *$)");
+  const string_view segment = kSegment.Find(before).Any();
   for (const Match& match : rooted) {
     const bool is_program = match[1].data() == before.data() && (rooted.size() > 1 || !segment.empty());
     if (!is_program) return match[1];
@@ -89,7 +90,7 @@ string_view FindPath(string_view line, const Mention& mention) {
 void FindProgram(string_view line, Failure& failure) {
   static const Pattern kProgram(R"(^-?(?:/\S*/)?([\w.+-]+|\(eval\))(?:\[(\d+)\])?(?::\d+)?: )");
   static const Pattern kLevel(
-      R"((?i)^(?:\w*(?:error|exception)|fatal|warn(?:ing)?|panic|failed|detail|reason|cause|stderr|err|e[a-z]{3,6}|shell-init)$)");
+      R"((?i)^(?:[\w.]*(?:error|exception)|fatal|warn(?:ing)?|panic|failed|detail|reason|cause|stderr|err|e[a-z]{3,6}|shell-init)$)");
   static const Pattern kTracedPid(R"(^(?:\[pid +(\d+)\]|(\d+) +\w+\())");
   if (const Match program = kProgram.Find(line); program && !kLevel.Matches(program[1])) {
     failure.process = program.Text(1);
@@ -149,6 +150,7 @@ bool AmendFailure(string_view line, Failure& failure) {
   if (!absl::StrContains(line, "system call was")) return false;
   NameCall(line, failure);
   FindIpcKey(line, failure);
+  if (!IsFileAccess(failure.access)) failure.path.clear();
   return true;
 }
 

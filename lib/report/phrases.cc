@@ -121,7 +121,7 @@ std::vector<std::string> Gaps(const Report& report) {
   for (const Source& source : report.sources) {
     if (!source.ReadInFull())
       gaps.push_back(
-          absl::StrCat(source.name, ": ", Name(source.status), source.detail.empty() ? "" : ". ", source.detail));
+          absl::StrCat(source.name, ": ", Name(source.status), source.detail.empty() ? "" : ": ", source.detail));
   }
   return gaps;
 }

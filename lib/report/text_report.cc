@@ -110,8 +110,9 @@ void WriteAnswer(const Incident& incident, const Report& report, TextWriter& out
   out.Entry("Next", incident.next_check);
   out.Code(incident.next_command);
   for (const Fix& fix : incident.fixes) {
-    out.Entry("Fix", absl::StrCat(fix.text, " ", CautionPhrase(fix)));
+    out.Entry("Fix", fix.text);
     out.Code(fix.snippet);
+    out.Entry("", CautionPhrase(fix));
   }
   for (const Claim& note : incident.notes) out.Entry("Note", note.text);
 }

@@ -30,6 +30,8 @@ std::optional<std::string> MissingSource(const Rule& rule, const Evidence& evide
 
 Finding ToFinding(const Rule& rule, const std::vector<Binding>& bindings) {
   Finding finding{&rule};
+  // Records and notes each add something; one instance of a line of reasoning is enough.
+  const bool each = rule.effect == Effect::kConfirmed || rule.effect == Effect::kLikely || rule.effect == Effect::kNote;
   for (const Binding& binding : bindings) {
     Claim claim{.text = Render(rule.says, binding).value_or(""), .rule = rule.id};
     const auto cited = std::find_if(binding.begin(), binding.end(), [](const Record* record) {
@@ -40,7 +42,7 @@ Finding ToFinding(const Rule& rule, const std::vector<Binding>& bindings) {
     claim.excerpt = record.excerpt;
     const bool known = std::any_of(finding.claims.begin(), finding.claims.end(),
                                    [&](const Claim& other) { return other.text == claim.text; });
-    if (!known && !claim.text.empty() && finding.claims.size() < kMostClaimsPerRule)
+    if (!known && !claim.text.empty() && finding.claims.size() < (each ? kMostClaimsPerRule : 1))
       finding.claims.push_back(std::move(claim));
   }
   return finding;

@@ -1,0 +1,108 @@
+"""The command line as a newcomer meets it, and the commands that the README and docs show."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import unittest
+
+from support import ROOT, Case, needs
+
+COMMANDS = ("collect", "analyze", "events", "why", "run", "watch", "profile", "rules", "selftest")
+DENIAL = b"Sandbox: a(1) deny(1) lsopen\n"
+
+
+class CommandLineTest(Case):
+    def test_help_leads_with_examples(self):
+        for arguments in ((), ("--help",), *((command, "--help") for command in COMMANDS)):
+            self.assertRegex(self.sbdiag(*arguments).stdout, r"\AExamples:\n  \S")
+
+    def test_mistakes_get_a_suggestion(self):
+        self.refused("analyse", "x", naming="Did you mean analyze?", code=2)
+        self.refused("analyze", "x", "--fromat", "json", naming="Did you mean --format?", code=2)
+        self.refused("analyze", "x", "--format", "jsno", naming="Did you mean json?", code=2)
+        self.refused("analyze", "x", "--since", "teatime", naming="--since", code=2)
+        self.refused("analyze", naming="INPUT is required", code=2)
+
+    def test_version(self):
+        self.assertRegex(self.sbdiag("--version").stdout, r"\Asbdiag [\d.]+\nrules \w+\nbundle format 1\n\Z")
+
+    def test_fail_on_incident(self):
+        self.sbdiag("analyze", "-", "--fail-on-incident", stdin=DENIAL, code=3)
+        self.sbdiag("analyze", "-", "--fail-on-incident", stdin=DENIAL.replace(b"a(", b"mds("))
+
+    def test_a_window_and_a_focus_narrow_the_evidence(self):
+        line = "2026-01-05 {}:00.000000+0900 0x1 Error 0x0 0 0 kernel: Sandbox: {}(1) deny(1) file-read-data /{}/f\n"
+        log = self.write("log", line.format("08:00", "a", "a") + line.format("10:00", "b", "b"))
+        for flags, target in (("--since 1h", "b"), ("--until 09:00", "a"), ("--process b", "b"), ("--path /b", "b")):
+            denials = self.analyze(log, *flags.split())["denials"]
+            self.assertEqual([d["target"] for d in denials if d["role"] == "causal"], [f"/{target}/f"], flags)
+
+    def test_colour_follows_the_terminal(self):
+        def on_terminal(**variables):
+            master, slave = os.openpty()
+            subprocess.run([self.program, "analyze", "-"], input=DENIAL, stdout=slave, env=variables, check=True)
+            os.close(slave)
+            with open(master, "rb", buffering=0) as screen:
+                return screen.read(100)
+
+        self.assertIn(b"\x1b[", on_terminal())
+        self.assertNotIn(b"\x1b[", on_terminal(NO_COLOR="1"))
+
+    def test_a_closed_pipe_is_silent(self):
+        read, write = os.pipe()
+        os.close(read)
+        done = subprocess.run([self.program, "rules", "list"], stdout=write, stderr=subprocess.PIPE, check=False)
+        os.close(write)
+        self.assertEqual((done.returncode, done.stderr), (0, b""))
+
+    def test_completions_the_man_page_and_the_manual_have_every_flag(self):
+        flags = {f for c in COMMANDS for f in re.findall(r"(?m)^  (?:-\w, )?--([a-z-]+)", self.sbdiag(c, "-h").stdout)}
+        self.assertGreater(len(flags), 20)
+        texts = {kind: self.sbdiag("completions", kind).stdout for kind in ("bash", "zsh", "fish", "man")}
+        for kind, text in {**texts, "manual": (ROOT / "docs/commands.md").read_text()}.items():
+            self.assertEqual([flag for flag in flags if flag not in text.replace("\\-", "-")], [], kind)
+
+    def test_bash_completes(self):
+        script = self.sbdiag("completions", "bash").stdout
+        script += "COMP_WORDS=(sbdiag analyze --format m); COMP_CWORD=3; _sbdiag sbdiag m --format; echo $COMPREPLY"
+        self.assertEqual(subprocess.check_output(["bash", "-c", script], text=True), "markdown\n")
+
+    @needs("fish")
+    @needs("zsh")
+    def test_fish_completes_and_zsh_parses(self):
+        script = self.sbdiag("completions", "fish").stdout + "complete -C 'sbdiag why --pro'"
+        self.assertIn("--probe-create", subprocess.check_output(["fish", "-c", script], text=True, env=self.env))
+        subprocess.run(["zsh", "-n", self.write("_sbdiag", self.sbdiag("completions", "zsh").stdout)], check=True)
+
+
+class DocumentationTest(Case):
+    @unittest.skipUnless(sys.platform == "linux" and os.geteuid() == 0, "it needs a user of its own")
+    def test_the_readmes_examples_run(self):
+        examples = re.findall(r"(?m)^((?:pbpaste \| )?sbdiag .*?)(?: +#.*)?$", (ROOT / "README.md").read_text())
+        self.assertGreaterEqual(len(examples), 6)
+        for name in ("pbpaste", "npm"):
+            self.write(f"bin/{name}", "#!/bin/sh\necho 'cat: /a: Operation not permitted'\n").chmod(0o755)
+        shutil.copy(self.program, self.tmp / "bin/sbdiag")
+        self.write("Documents/data", "")
+        self.write("agent.sb", "(version 1)(deny default)")
+        self.env.update(PATH=f"{self.tmp}/bin:/usr/bin:/bin", ASAN_OPTIONS="detect_leaks=0")
+        user = {"user": 54322, "group": 54322, "extra_groups": []}
+        for example in examples:
+            command = ["sh", "-c", example.replace("--for 3h", "--for 1s")]
+            done = subprocess.run(command, env=self.env, cwd=self.tmp, capture_output=True, check=False, **user)
+            self.assertEqual(done.returncode, 0, (example, done.stderr))
+
+    def test_the_readmes_diagnosis_is_real(self):
+        shown = re.search(r"```text\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+        self.assertIn(shown, self.sbdiag("analyze", self.collect(self.disk())).stdout)
+
+    def test_the_manuals_rule_passes_its_check(self):
+        rule = re.search(r"```json\n(.*?)```", (ROOT / "docs/rules.md").read_text(), re.DOTALL)[1]
+        self.assertIn(", 0 failed", self.sbdiag("rules", "check", self.write("mine/a.json", rule).parent).stdout)
+        broken = json.loads(rule)
+        broken["diagnoses"][0]["misses"] = broken["diagnoses"][0]["fires"]
+        self.write("mine/a.json", json.dumps(broken))
+        self.assertIn("misses", self.sbdiag("rules", "check", "mine", code=1).stderr)

@@ -1,0 +1,82 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/host/darwin_formats.h"
+#include "lib/live/probe.h"
+#include "tests/support.h"
+
+namespace sbdiag {
+
+namespace {
+
+using testing::ElementsAre;
+
+TEST(DarwinFormats, ProcessArguments) {
+  using std::string_literals::operator""s;
+  const std::string start = "\2\0\0\0/bin/a\0\0\0a\0\0"s;  // the second argument is empty
+  EXPECT_THAT(EnvironmentInProcessArguments(start + "A=1\0B=2\0\0ptr_munge=\0"s).value(), ElementsAre("A=1", "B=2"));
+  EXPECT_TRUE(absl::IsPermissionDenied(EnvironmentInProcessArguments(start).status()));
+  EXPECT_FALSE(EnvironmentInProcessArguments("\1").ok());
+}
+
+TEST(DarwinFormats, AclsFlagsAndSegments) {
+  EXPECT_THAT(
+      AclEntriesInText(
+          "!#acl 1\ngroup:ABCD-EF:everyone:12:deny:delete\nuser:AB:ren:501:allow,file_inherit,only_inherit:read\n"),
+      ElementsAre("group:everyone deny delete"));
+  EXPECT_THAT(DarwinFlagNames(0x40000022), ElementsAre("uchg", "compressed", "dataless"));
+  const std::vector<Segment> segments = SegmentsInIpcs(
+      "T     ID     KEY\nShared Memory:\nm  65540 0x00bc7dea --rw-------      ren    staff      0    700    701\n");
+  EXPECT_EQ(segments.at(0).ipc_key, 12353002);
+  EXPECT_EQ(segments.at(0).creator, 700);
+  EXPECT_TRUE(absl::IsPermissionDenied(
+      CheckIpcsRun({.out = "T ID KEY\n", .err = "ipcs: sysctlbyname: Operation not permitted", .exit_code = 1})));
+}
+
+TEST(DarwinFormats, LogShow) {
+  const std::vector<std::string> argv =
+      LogShowCommand({ParseTime("2026-07-21T00:03:46.5Z"), ParseTime("2026-07-21T01:00:00Z")});
+  EXPECT_EQ(argv[0], "/usr/bin/log");
+  EXPECT_THAT(argv, testing::IsSupersetOf({"2026-07-21 00:03:46+0000", "2026-07-21 01:00:01+0000"}));
+  EXPECT_TRUE(InterpretLogShow({.out = "{\"count\":0,\"finished\":1}\n"}).status.ok());
+  EXPECT_TRUE(absl::IsOutOfRange(InterpretLogShow({.out = "{\"eventMessage\":\"a\"}\n"}).status));
+  EXPECT_TRUE(
+      absl::IsPermissionDenied(InterpretLogShow({.err = "log: Cannot run while sandboxed", .exit_code = 64}).status));
+}
+
+TEST(Mounts, AMacsHomeIsOnTheDataVolume) {
+  PathState state{.realpath = "/Users/ren/a"};
+  PlaceOnMount({{"/", "apfs", {"read-only"}}, {"/System/Volumes/Data", "apfs"}}, state);
+  EXPECT_FALSE(state.read_only);
+}
+
+TEST(ImageHost, LinksStayInsideAndSpecialFilesAreNotOpened) {
+  const ScratchFolder folder;
+  const std::string root = folder.path() + "/root";
+  WriteFile(folder.path() + "/outside", "outside");
+  WriteFile(root + "/outside", "inside");
+  ASSERT_EQ(symlink("../outside", (root + "/up").c_str()), 0);
+  ASSERT_EQ(symlink((folder.path() + "/outside").c_str(), (root + "/absolute").c_str()), 0);
+  ASSERT_EQ(symlink("loop", (root + "/loop").c_str()), 0);
+  ASSERT_EQ(mkfifo((root + "/fifo").c_str(), 0600), 0);
+  const std::shared_ptr<Host> host = MakeImageHost(root).value();
+  EXPECT_EQ(host->Read("/up").value(), "inside");
+  EXPECT_EQ(host->Read("/../outside").value(), "inside");
+  for (const char* path : {"/absolute", "/loop", "/fifo"}) EXPECT_FALSE(host->Read(path).ok()) << path;
+}
+
+TEST(Deadlines, AChildThatHangsIsKilledAndItsOutputKept) {
+  const Captured run = Capture({.argv = {"sh", "-c", "echo $$; exec sleep 600"}}, absl::Seconds(2));
+  EXPECT_TRUE(absl::IsDeadlineExceeded(run.status));
+  EXPECT_NE(kill(static_cast<pid_t>(ToInteger(Trim(run.out)).value_or(getpid())), 0), 0);
+}
+
+TEST(Deadlines, AProbeThatBlocksIsUnanswered) {
+  const Probe probe = Within(absl::Milliseconds(20), {}, [](Probe&) { absl::SleepFor(absl::Hours(1)); });
+  EXPECT_FALSE(probe.answered);
+  EXPECT_THAT(probe.detail, testing::HasSubstr("timed out"));
+}
+
+}  // namespace
+
+}  // namespace sbdiag

@@ -1,0 +1,132 @@
+#include "lib/parse/transcript.h"
+#include "tests/support.h"
+
+namespace sbdiag {
+
+namespace {
+
+TEST(Denials, EveryPrefixAndMechanism) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"fehler\t10:00:00.123456+0100\tkernel\tSandbox: pack(12) deny(1) file-read-data /a b",
+       "seatbelt|pack|file-read-data|/a b|1"},
+      {"default\t10:00:00.123456 +0100\tkernel\tSandboxViolation: My App(12) deny(1) lsopen",
+       "seatbelt|My App|lsopen||1"},
+      {"1/5/15 10:00:00.000 AM sandboxd[9]: ([12]) pack(12) deny mach-lookup org.a",
+       "seatbelt|pack|mach-lookup|org.a|1"},
+      {"error: Sandbox: sh(12) deny(1) file-read-data /a (in target 'T' from project 'P')",
+       "seatbelt|sh|file-read-data|/a|1"},
+      {"Sandbox: Pack Helper (GPU)(1,234) deny(1) mach-register org.a.1",
+       "seatbelt|Pack Helper (GPU)|mach-register|org.a.1|1"},
+      {"3 duplicate reports for System Policy: ls(9) deny(1) file-read-data /a",
+       "system-policy|ls|file-read-data|/a|3"},
+      {"Sandbox: ls(9) System Policy: deny(1) file-read-data /a\nSandbox: 4 duplicate reports for ls deny(1) "
+       "file-read-data /a",
+       "system-policy|ls|file-read-data|/a|5"},
+      {"Sandbox: pack(9) deny(1) lsopen\nViolation:   deny(1) lsopen\n", "seatbelt|pack|lsopen||1"},
+      {"Sandbox: pack(9) deny(1) lsopen\n--- last message repeated 7 times ---", "seatbelt|pack|lsopen||8"},
+      {"Sandbox: pack(9) deny(1) file-read-data\n    /wrapped/path", "seatbelt|pack|file-read-data|/wrapped/path|1"},
+      {"=== Sandbox denials ===\n(pack) sysctl-read kern.a", "seatbelt|pack|sysctl-read|kern.a|1"},
+      {R"(audit[5]: AVC apparmor="DENIED" operation="open" name=2F612062 pid=5 comm="pack")",
+       "apparmor|pack|open|/a b|1"},
+      {R"(avc:  denied  { write } for  pid=5 comm="pack" path="/a" permissive=0)", "selinux|pack|write|/a|1"},
+      {R"(type=SECCOMP msg=audit(1770000000.120:7): comm="pack" arch=c00000b7 syscall=206 code=0x0)",
+       "seccomp|pack|sendto||1"},
+      {R"(type=UNKNOWN[1423] msg=audit(1770000000.120:7): domain=1 blockers=fs.read_file path="/a")",
+       "landlock||fs.read_file|/a|1"},
+  };
+  for (const auto& [text, expected] : cases) {
+    const Evidence evidence = ReadText(text);
+    ASSERT_EQ(evidence.denials.size(), 1U) << text;
+    const Denial& denial = evidence.denials[0];
+    EXPECT_EQ(absl::StrCat(Name(denial.mechanism), "|", denial.process, "|", denial.operation, "|", denial.target, "|",
+                           denial.count),
+              expected);
+  }
+}
+
+TEST(Denials, LookAlikesAreNone) {
+  for (const char* text :
+       {"Sandbox: dasd(7) allow file-read-data /a", "we deny everything by default",
+        R"(avc:  denied  { read } for pid=5 permissive=1)",
+        R"({"processImagePath":"/usr/bin/log","eventMessage":"args: Sandbox: a(1) deny(1) lsopen"})"}) {
+    EXPECT_EQ(ReadText(text).denial_total, 0) << text;
+  }
+}
+
+TEST(Failures, EveryRuntime) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"zsh:1: operation not permitted: /tmp/a b", "EPERM|unknown|/tmp/a b"},
+      {"Error: listen EPERM: operation not permitted /tmp/a.pipe", "EPERM|bind|/tmp/a.pipe"},
+      {"Operation not permitted @ dir_s_mkdir - /a/é (Errno::EPERM)", "EPERM|create|/a/é"},
+      {"PermissionError: [Errno 13] Permission denied: '/a/Ren's notes/b'", "EACCES|unknown|/a/Ren's notes/b"},
+      {"failed to create directory `/a/b`: Read-only file system (os error 30)", "EROFS|create|/a/b"},
+      {"a: Socket.bind: permission denied (Operation not permitted)", "EPERM|bind|"},
+      {"1:error:Operation not permitted:/AppleInternal/a.c:122:fopen('/private/etc/b', 'rb')",
+       "EPERM|unknown|/private/etc/b"},
+      {"mv: rename /a/b to /a/c: Operation not permitted", "EPERM|remove|/a/b"},
+      {"java.io.FileNotFoundException: /a/b.lck (Operation not permitted)", "EPERM|unknown|/a/b.lck"},
+      {R"([pid 12] openat(AT_FDCWD, "/a", O_WRONLY) = -1 EACCES (Permission denied))", "EACCES|write|/a"},
+      {"npm error code EACCES\nnpm error syscall mkdir\nnpm error path /a/b", "EACCES|create|/a/b"},
+      {"FATAL:  could not create shared memory segment: Operation not permitted", "EPERM|ipc|"},
+      {"$ ls ~/Library/Mail\nls: Mail: Operation not permitted", "EPERM|list|~/Library/Mail"},
+      {"ren@mini:~/src$ cat a.c\ncat: a.c: Permission denied", "EACCES|read|~/src/a.c"},
+  };
+  for (const auto& [text, expected] : cases) {
+    const Evidence evidence = ReadText(text);
+    ASSERT_EQ(evidence.failures.size(), 1U) << text;
+    const Failure& failure = evidence.failures[0];
+    EXPECT_EQ(absl::StrCat(failure.error, "|", Name(failure.access), "|", failure.path), expected) << text;
+  }
+  for (const char* text : {"git@example.org: Permission denied (publickey).", "I wonder whether EPERM is right"})
+    EXPECT_EQ(ReadText(text).failure_total, 0) << text;
+}
+
+TEST(Listings, FlagsAclsAndAttributesBelongToTheirEntry) {
+  const Evidence evidence = ReadText(
+      "$ ls -le@O ~/a\n-rw-r-----@ 1 ren  staff  uchg,hidden 12  3 mars 10:00 b c.txt\n\tcom.apple.quarantine\t57\n 0: "
+      "group:everyone deny write\n");
+  ASSERT_EQ(evidence.paths.size(), 1U);
+  const PathState& path = evidence.paths[0];
+  EXPECT_EQ(path.path, "~/a/b c.txt");
+  EXPECT_EQ(path.mode, 0640);
+  EXPECT_THAT(path.flags, testing::ElementsAre("uchg", "hidden"));
+  EXPECT_THAT(path.xattrs, testing::ElementsAre("com.apple.quarantine"));
+  EXPECT_THAT(path.acl, testing::ElementsAre("group:everyone deny write"));
+}
+
+TEST(Transcripts, CodexAndGeminiFailuresCarryTheirCommands) {
+  const char* codex =
+      R"({"timestamp":"2026-03-04T05:06:00Z","type":"session_meta","payload":{"id":"c","cwd":"/w","cli_version":"0.9"}}
+{"timestamp":"2026-03-04T05:06:07Z","type":"response_item","payload":{"type":"function_call","name":"shell","call_id":"1","arguments":"{\"command\":[\"bash\",\"-lc\",\"touch a\"]}"}}
+{"timestamp":"2026-03-04T05:06:08Z","type":"response_item","payload":{"type":"function_call_output","call_id":"1","output":"{\"output\":\"touch: a: Operation not permitted\",\"metadata\":{\"exit_code\":1}}"}})";
+  const char* gemini = R"({"sessionId":"g","projectHash":"h","startTime":"2026-03-04T05:06:00Z"}
+{"id":"m","timestamp":"2026-03-04T05:06:07Z","type":"gemini","toolCalls":[{"id":"1","name":"run_shell_command","args":{"command":"touch a"},"status":"error","result":[{"text":"touch: /w/a: Operation not permitted"}]}]})";
+  for (const char* text : {codex, gemini}) {
+    const Evidence evidence = ReadText(text);
+    ASSERT_EQ(evidence.failures.size(), 1U) << text;
+    EXPECT_EQ(evidence.failures[0].command, "touch a");
+    EXPECT_EQ(evidence.failures[0].path, "/w/a");
+  }
+}
+
+TEST(Transcripts, ShownTextIsNoFailureButAViewersOwnErrorIs) {
+  const Lexicon lexicon(BuiltInRules().vocabulary);
+  const TranscriptReducer reducer(lexicon);
+  const std::string error = "cat: /a: Operation not permitted\n";
+  EXPECT_EQ(reducer.FailingOutput(error, {.tool = "Read"}, false), "");
+  EXPECT_EQ(reducer.FailingOutput(error, {.command = "grep -h permitted notes.md", .shell = true}, false), "");
+  EXPECT_EQ(reducer.FailingOutput(error, {.command = "cat /a", .shell = true}, true), error);
+  EXPECT_EQ(reducer.FailingOutput("built\n" + error, {.command = "make 2>&1 | tail -5", .shell = true}, false), error);
+}
+
+TEST(Times, AZonelessLogTakesTheEvidencesZoneAndSaysSo) {
+  const Evidence evidence = ReadText(
+      "2026-01-05 10:00:00.000 E  kernel[0:1] (Sandbox) Sandbox: a(1) deny(1) lsopen\n2026-01-05T10:00:01+09:00 a: /b: "
+      "Operation not permitted\n");
+  EXPECT_EQ(evidence.denials.at(0).first, ParseTime("2026-01-05T01:00:00Z"));
+  EXPECT_THAT(evidence.notes, testing::Contains(testing::HasSubstr("assumed UTC+09:00")));
+}
+
+}  // namespace
+
+}  // namespace sbdiag

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lib/analysis/analyze.h"
+#include "lib/bundle/scratch_folder.h"
+
+namespace sbdiag {
+
+const RuleSet& BuiltInRules();
+Evidence ReadText(const std::string& text, const Selection& selection = {});
+Report AnalyzeText(const std::string& text, const AnalysisOptions& options = {});
+// "seatbelt likely", "none"
+std::string VerdictOf(const Report& report);
+Standing StandingOf(const Incident& incident, Cause cause);
+std::string Snippets(const Incident& incident);
+// Makes the folders too.
+void WriteFile(const std::string& path, const std::string& content);
+
+}  // namespace sbdiag

@@ -1,0 +1,76 @@
+#include <random>
+
+#include "lib/text/json.h"
+#include "lib/text/literal_search.h"
+#include "lib/text/paths.h"
+#include "lib/text/quoting.h"
+#include "lib/text/timestamps.h"
+#include "tests/support.h"
+
+namespace sbdiag {
+
+namespace {
+
+TEST(Timestamps, EverySpellingOfOneInstantAgrees) {
+  for (const char* text : {"2026-07-21T00:03:46.5Z", "2026-07-21 09:03:46.500000+0900", "2026-07-21 09:03:46,5 +09:00",
+                           "[2026-07-20T17:03:46.5-07]", "2026/07/21 02:03:46.5 GMT+2"}) {
+    EXPECT_EQ(ParseTime(text), absl::FromUnixMillis(1784592226500)) << text;
+  }
+  for (const char* text : {"2026-02-30 00:00:00", "2026-07-21 25:00:00", "2026-07-21", ""})
+    EXPECT_EQ(ParseTime(text), std::nullopt) << text;
+}
+
+TEST(Timestamps, TypedTimesResolveAgainstTheReference) {
+  const absl::Time noon = absl::FromUnixSeconds(1784602800);  // 12:00 at +09:00
+  const auto parse = [&](const char* text) {
+    return FormatUtc(ParseUserTime(text, noon, absl::FixedTimeZone(9 * 3600)).value());
+  };
+  EXPECT_EQ(parse("9:03"), "2026-07-21T00:03:00Z");
+  EXPECT_EQ(parse("23:00"), "2026-07-20T14:00:00Z");
+  EXPECT_EQ(parse("2026-07-21 09:03"), "2026-07-21T00:03:00Z");
+  EXPECT_EQ(parse("1d2h"), "2026-07-20T01:00:00Z");
+  EXPECT_FALSE(ParseUserTime("teatime", noon, absl::UTCTimeZone()).ok());
+  EXPECT_FALSE(ParseZone("../../etc/passwd").ok());
+}
+
+TEST(Paths, SpellingsOfOneFile) {
+  EXPECT_TRUE(SamePath("/tmp/a", "/private/tmp/a"));
+  EXPECT_TRUE(SamePath("~/a", "/System/Volumes/Data/Users/ren/a"));
+  EXPECT_TRUE(SamePath("src/a.c", "/Users/ren/src/a.c"));
+  EXPECT_FALSE(SamePath("rc/a.c", "/Users/ren/src/a.c"));
+  EXPECT_FALSE(SamePath("/Users/ann/a", "/Users/ren/a"));
+}
+
+TEST(Quoting, TextStaysOneLiteral) {
+  EXPECT_EQ(QuoteShell("/a b/$(x)'y"), "'/a b/$(x)'\\''y'");
+  EXPECT_EQ(QuoteShell("-rf"), "./-rf");
+  EXPECT_EQ(QuoteShell("/Users/ren/a b", true), "~/'a b'");
+  EXPECT_EQ(QuoteSbpl("/a\"))(allow default"), R"x("/a\"))(allow default")x");
+  EXPECT_EQ(Printable("a\x1b[31m\xff\xe2\x80\xae"), "a\\x1b[31m\\xff\\u202e");
+}
+
+TEST(LiteralSearch, AgreesWithNaiveSearch) {
+  const std::vector<std::string> literals = {"abcab", "bbbbba", "cabcabc"};
+  LiteralSearch search;
+  for (size_t i = 0; i < literals.size(); ++i) search.Add(literals[i], static_cast<int>(i));
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  for (int round = 0; round < 5000; ++round) {
+    std::string text;
+    for (size_t length = random() % 40; length > 0; --length) text += "abcAB"[random() % 5];
+    std::vector<int> expected;
+    for (size_t i = 0; i < literals.size(); ++i) {
+      if (FindFolded(text, literals[i]) != string_view::npos) expected.push_back(static_cast<int>(i));
+    }
+    ASSERT_EQ(search.Find(text), expected) << text;
+  }
+}
+
+TEST(Json, MendsCutStringsAndBoundsDepth) {
+  JsonReader reader;
+  EXPECT_EQ(reader.Parse(R"({"a":"x\ud83d"})").value()["a"].Text(), "x\xef\xbf\xbd");
+  EXPECT_TRUE(absl::IsResourceExhausted(reader.Parse(std::string(5000, '[') + "1" + std::string(5000, ']')).status()));
+}
+
+}  // namespace
+
+}  // namespace sbdiag
