@@ -8,6 +8,7 @@ project(sbdiag VERSION ${version} LANGUAGES CXX
 option(SBDIAG_TESTS "Build the tests" OFF)
 option(SBDIAG_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(SBDIAG_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SBDIAG_STATIC "Link Debian's static libraries where they exist, for a quicker start" ON)
 option(SBDIAG_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -24,6 +25,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 raises these inside its own std::string and std::optional (GCC bugs 105329 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18 AND LINUX)
+  # Clang 18 changed how some templates are mangled, and distributions build Abseil with GCC.
+  # libstdc++ 12's std::stable_sort calls a function that it has itself deprecated.
+  add_compile_options(-fclang-abi-compat=17 -Wno-deprecated-declarations)
 endif()
 if(SBDIAG_WERROR)
   add_compile_options(-Werror)
@@ -59,7 +65,9 @@ file(GLOB command_sources CONFIGURE_DEPENDS tools/sbdiag/*.cc)
 add_executable(sbdiag ${command_sources})
 target_link_libraries(sbdiag PRIVATE sbdiag_core CLI11::CLI11)
 
-include(cmake/packaging.cmake)
+if(NOT SBDIAG_SANITIZE AND NOT SBDIAG_FUZZERS)
+  include(cmake/packaging.cmake)
+endif()
 
 if(SBDIAG_TESTS OR SBDIAG_FUZZERS)
   enable_testing()

@@ -32,10 +32,19 @@ endif()
 
 add_library(sbdiag_dependencies INTERFACE)
 target_link_libraries(sbdiag_dependencies INTERFACE
-  absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor absl::str_format
-  absl::strings absl::time re2::re2 nlohmann_json::nlohmann_json simdjson::simdjson
-  tomlplusplus::tomlplusplus LibArchive::LibArchive OpenSSL::Crypto PkgConfig::sqlite PkgConfig::plist
-  PkgConfig::lz4 Threads::Threads ${CMAKE_DL_LIBS})
+  nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::plist Threads::Threads ${CMAKE_DL_LIBS})
+
+if(SBDIAG_STATIC)
+  include(${CMAKE_CURRENT_LIST_DIR}/static_libraries.cmake)
+endif()
+if(TARGET sbdiag_static_libraries)
+  target_link_libraries(sbdiag_dependencies INTERFACE sbdiag_static_libraries)
+else()
+  target_link_libraries(sbdiag_dependencies INTERFACE
+    absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor absl::str_format absl::strings
+    absl::time re2::re2 tomlplusplus::tomlplusplus LibArchive::LibArchive OpenSSL::Crypto PkgConfig::sqlite
+    PkgConfig::lz4)
+endif()
 
 if(NOT APPLE)
   pkg_check_modules(acl REQUIRED IMPORTED_TARGET libacl)
