@@ -1,0 +1,11 @@
+// Loose text of every shape and encoding: log exports, pastes, errors, listings and traces.
+#include "tests/fuzz/harness.h"
+
+namespace sbdiag {
+
+void Fuzz(string_view bytes) {
+  AnalyzeAndRender("input", bytes);
+  PrintEvents("input", bytes);
+}
+
+}  // namespace sbdiag
