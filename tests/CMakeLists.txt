@@ -26,7 +26,7 @@ function(has_jsonschema result python)
   endif()
 endfunction()
 find_program(SBDIAG_PYTHON NAMES python3 python VALIDATOR has_jsonschema REQUIRED
-             HINTS ${brew_prefix}/opt/check-jsonschema/libexec/bin
+             HINTS ${brew_prefix}/opt/check-jsonschema/libexec/bin /usr/bin
              DOC "A Python 3 that has jsonschema, for the end-to-end tests")
 
 set(environment SBDIAG=$<TARGET_FILE:sbdiag> PYTHONDONTWRITEBYTECODE=1)
