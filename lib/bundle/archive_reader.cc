@@ -28,7 +28,9 @@ absl::Status Damage(archive* reader) {
   return absl::DataLossError(absl::StrCat("the archive is damaged (", why, ")"));
 }
 
-absl::Status TooDeep() { return absl::ResourceExhaustedError(absl::StrCat("archives nested deeper than the limit of ", kMaxArchiveNesting)); }
+absl::Status TooDeep() {
+  return absl::ResourceExhaustedError(absl::StrCat("archives nested deeper than the limit of ", kMaxArchiveNesting));
+}
 
 absl::Status CheckSize(int64_t unpacked, int64_t packed) {
   if (unpacked <= std::clamp(packed * kMaxExpansion, kFreeUnpackedBytes, kMaxUnpackedBytes)) return absl::OkStatus();

@@ -100,8 +100,7 @@ class AccountCollector {
       const absl::Time modified = host_.Stat(file.path).value_or(FileInfo()).modified;
       for (const auto& [key, value] : *values)
         settings_.push_back({account_.name, file.scope, file.path, key, value, modified});
-      AddChange(modified, ChangeKind::kSettings,
-                absl::StrCat(file.scope, " settings were written (", BaseName(file.path), ")"));
+      AddChange(modified, ChangeKind::kSettings, absl::StrCat(file.scope, " settings were written"));
       settings_paths_.push_back(file.path);
     }
   }

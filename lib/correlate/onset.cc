@@ -37,14 +37,15 @@ int MatterOf(const Failure& failure) {
 
 int MatterOf(const Spell& spell) { return spell.failures.empty() ? 0 : MatterOf(*spell.failures.front()); }
 
-// A log that recorded the failure itself was not blocked.
+// A log that recorded the failure itself was not blocked before it, though it may be from then on.
 const Stall* StallAround(const std::vector<Stall>& stalls, const Failure& failure) {
   const Stall* best = nullptr;
   for (const Stall& stall : stalls) {
     const bool same_folder = !failure.path.empty() && IsUnder(stall.log->path, Parent(failure.path));
     const absl::Duration age = *failure.time - stall.last.time;
-    if (stall.log->source == failure.origin.source || MatterOf(failure) != 0 || age < -kOnsetWindow ||
-        *failure.time > stall.end || (age > kOldestStall && !same_folder))
+    const bool recorded_it = stall.log->source == failure.origin.source && age > absl::ZeroDuration();
+    if (recorded_it || MatterOf(failure) != 0 || age < -kOnsetWindow || *failure.time > stall.end ||
+        (age > kOldestStall && !same_folder))
       continue;
     if (best == nullptr || stall.last.time > best->last.time) best = &stall;
   }
@@ -67,7 +68,7 @@ void FindRecovery(const Evidence& evidence, Spell& spell) {
   std::vector<absl::Duration> gaps;
   for (size_t i = 1; i < spell.failures.size(); ++i)
     gaps.push_back(*spell.failures[i]->time - *spell.failures[i - 1]->time);
-  if (spell.stall && spell.stall->end >= spell.last_seen) {
+  if (spell.stall && spell.stall->end > spell.last_seen) {
     spell.recovery = spell.stall->resumed;
   } else {
     spell.recovery =
@@ -93,8 +94,9 @@ void AddSpells(const Session& session, const std::vector<const Failure*>& failur
     bool continues = open != current.end();
     if (continues) {
       const Spell& last = spells[open->second];
-      const bool same_stall = last.stall && *failure->time <= last.stall->end;
-      const bool new_stall = stall != nullptr && stall->last.time > last.last_seen + kOnsetWindow;
+      const bool same_stall = last.stall && *failure->time < last.stall->end;
+      const bool new_stall =
+          stall != nullptr && stall->last.time > last.last_seen + kOnsetWindow && stall->last.time < *failure->time;
       continues = same_stall || (!new_stall && *failure->time - last.last_seen <= kSpellGap);
     }
     if (!continues) {

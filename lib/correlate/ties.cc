@@ -140,8 +140,10 @@ void DenialTies::Classify(const Focus& focus) {
 }
 
 std::optional<bool> DenialTies::SameProgram(const Denial& denial, const Failure& failure) const {
-  if (!denial.session.empty() && !failure.session.empty())
-    return denial.session == failure.session && denial.command == failure.command;
+  if (!denial.session.empty() && !failure.session.empty()) {
+    if (denial.session != failure.session) return false;
+    if (denial.origin.line == failure.origin.line && denial.origin.source == failure.origin.source) return true;
+  }
   std::optional<bool> same;
   for (const int64_t pid : denial.pids) {
     const string_view session = SessionOf(pid);
@@ -150,7 +152,7 @@ std::optional<bool> DenialTies::SameProgram(const Denial& denial, const Failure&
       return true;
     if (!session.empty() && session != kNamedProcess && !failure.session.empty()) same = false;
   }
-  if (same) return same;
+  if (same && denial.pids.size() < Denial::kMostPids) return same;
   if (SameName(denial.process, failure.process)) return true;
   if (!denial.command.empty() && absl::StartsWith(failure.command, denial.command)) return true;
   for (const string_view word : Words(failure.command)) {

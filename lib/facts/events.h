@@ -21,6 +21,7 @@ struct Origin {
 // Every refusal that one mechanism logged for one process name, operation and target.
 struct Denial {
   static constexpr const char* kKind = "denial";
+  static constexpr size_t kMostPids = 16;  // a list this long may be incomplete
   Mechanism mechanism = Mechanism::kSeatbelt;
   std::string process;
   std::string operation;

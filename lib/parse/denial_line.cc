@@ -17,9 +17,10 @@ bool InOperation(char c) { return (c >= 'a' && c <= 'z') || IsDigit(c) || c == '
 
 // Takes "(123)" off the end. Some locales group the digits.
 std::optional<int64_t> ConsumePid(string_view& head) {
-  const size_t open = head.rfind('(');
-  if (head.empty() || head.back() != ')' || open == kNone || head.size() - open > 12 || head.size() - open < 3)
-    return std::nullopt;
+  if (head.size() < 3 || head.back() != ')') return std::nullopt;
+  size_t open = head.size() - 3;
+  while (open > 0 && head[open] != '(' && head.size() - open < 12) --open;
+  if (head[open] != '(') return std::nullopt;
   int64_t pid = 0;
   for (const char c : head.substr(open + 1, head.size() - open - 2)) {
     if (IsDigit(c)) {
@@ -40,6 +41,12 @@ void ReadHead(string_view head, DenialLine& denial) {
   }
   denial.pid = ConsumePid(head);
   size_t name = 0;
+  // The kernel's own first report, as in every line of a storm, needs none of the search below.
+  if (constexpr string_view kTag = "Sandbox: ";
+      denial.pid && absl::StartsWith(head, kTag) && head.find(' ', kTag.size()) == kNone) {
+    denial.process = head.substr(kTag.size());
+    return;
+  }
   for (size_t i = head.size(); i > 0 && name == 0; --i) {
     const bool after_label =
         head[i - 1] == ' ' && i > 1 &&
@@ -48,10 +55,7 @@ void ReadHead(string_view head, DenialLine& denial) {
   }
   if (absl::EndsWith(absl::StripTrailingAsciiWhitespace(head.substr(0, name)), "System Policy:"))
     denial.mechanism = Mechanism::kSystemPolicy;
-  // The kernel's usual "Sandbox: name" has no room for a count.
-  const size_t repeat = name == 9 && denial.pid && !IsDigit(head.size() > name ? head[name] : ' ')
-                            ? kNone
-                            : head.find(" duplicate report");
+  const size_t repeat = head.find(" duplicate report");
   if (repeat != kNone) {
     size_t digits = repeat;
     while (digits > 0 && IsDigit(head[digits - 1])) --digits;

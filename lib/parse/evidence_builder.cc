@@ -14,7 +14,7 @@ constexpr size_t kFreeDenialBytes = size_t{12} << 20;
 constexpr size_t kMostDenialBytes = size_t{20} << 20;
 constexpr int kLateArrivalsEach = 8;
 constexpr size_t kMostRescued = 2'000;
-constexpr size_t kMostPids = 64;
+
 constexpr size_t kLongestField = 2'048;
 // Past the first budget, failures of one kind in one session are merged; past the second, only counted.
 constexpr size_t kFreeFailureBytes = size_t{12} << 20;
@@ -102,7 +102,7 @@ Denial* EvidenceBuilder::AddDenial(const DenialLine& line, When time, const Posi
     denial.untagged = denial.untagged && line.untagged;
     KeepEarliest(denial.first, time);
     KeepLatest(denial.last, time);
-    if (line.pid && denial.pids.size() < kMostPids &&
+    if (line.pid && denial.pids.size() < Denial::kMostPids &&
         std::find(denial.pids.begin(), denial.pids.end(), *line.pid) == denial.pids.end())
       denial.pids.push_back(*line.pid);
     return &denial;

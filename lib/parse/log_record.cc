@@ -76,6 +76,22 @@ void SplitAfterStamp(string_view rest, LogRecord& record) {
   }
 }
 
+// The raw string after `key`, which includes its opening quote. memchr looks for the key's byte at `rare`.
+std::optional<string_view> FindRawValue(string_view object, string_view key, size_t rare, size_t& hint) {
+  constexpr size_t kDrift = 16;
+  for (const size_t from : {hint > kDrift ? hint - kDrift : 0, size_t{0}}) {
+    for (size_t at = object.find(key[rare], from + rare); at != kNone; at = object.find(key[rare], at + 1)) {
+      if (object.size() - (at - rare) < key.size() ||
+          std::memcmp(object.data() + at - rare, key.data(), key.size()) != 0)
+        continue;
+      hint = at - rare;
+      const string_view value = object.substr(hint + key.size());
+      return value.substr(0, value.find('"'));
+    }
+  }
+  return std::nullopt;
+}
+
 string_view View(std::string_view text) { return {text.data(), text.size()}; }
 
 }  // namespace
@@ -164,6 +180,32 @@ std::optional<string_view> FindRawMessage(string_view object) {
   // An escaped backslash before the closing quote only makes the span longer, which is harmless.
   while (end != kNone && object[end - 1] == '\\') end = object.find('"', end + 1);
   return object.substr(start, end - start);
+}
+
+std::optional<LogRecord> PlainRecordReader::Read(string_view object, string_view raw_message, absl::TimeZone zone,
+                                                 std::string& arena) {
+  const std::optional<string_view> time = FindRawValue(object, R"("timestamp":")", 9, time_hint_);
+  const std::optional<string_view> image =
+      time ? FindRawValue(object, R"("processImagePath":")", 13, image_hint_) : std::nullopt;
+  if (!image) return std::nullopt;
+  const size_t start = arena.size();
+  arena.append(raw_message.data(), raw_message.size());
+  size_t end = start;
+  char* const bytes = arena.data();
+  bool plain = true;
+  for (size_t i = 0; i < raw_message.size(); ++i) {
+    const char c = raw_message.data()[i];
+    if (c == '\\') plain = plain && raw_message.data()[i + 1] == '/';
+    plain = plain && static_cast<unsigned char>(c) >= ' ' && static_cast<unsigned char>(c) < 0x80;
+    bytes[end] = c;
+    end += static_cast<size_t>(c != '\\');
+  }
+  arena.resize(plain ? end : start);
+  if (!plain) return std::nullopt;
+  return LogRecord{.stamp = ParseStamp(*time, zone),
+                   .process = OneOf(*image, {"\\/kernel", "/kernel"}) ? "kernel" : BaseName(*image),
+                   .message = string_view(arena).substr(start),
+                   .unified = true};
 }
 
 bool IsLossMessage(string_view message) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "lib/text/timestamps.h"
@@ -50,6 +51,19 @@ class JsonRecordReader {
 
 // The still escaped value of "eventMessage", found without parsing.
 std::optional<string_view> FindRawMessage(string_view object);
+
+// Reads a record without a JSON parser, when its message has no escape but "\/": nearly all of a storm.
+// Inside a string a quote is always escaped, so a quoted key can only be the key. One per thread.
+class PlainRecordReader {
+ public:
+  // The message is unescaped onto the end of `arena`, which must have room for it. Unset: use JsonRecordReader.
+  std::optional<LogRecord> Read(string_view object, string_view raw_message, absl::TimeZone zone, std::string& arena);
+
+ private:
+  // Where each key stood in the last record, which is about where it stands in the next.
+  size_t time_hint_ = 0;
+  size_t image_hint_ = 0;
+};
 
 // Whether the log system says here that it dropped messages.
 bool IsLossMessage(string_view message);

@@ -1,7 +1,7 @@
 #include "lib/parse/skim.h"
 
 #include <algorithm>
-#include <atomic>
+#include <array>
 #include <condition_variable>
 #include <cstring>
 #include <map>
@@ -35,19 +35,21 @@ bool StartsWithDate(string_view line) {
   return line.size() > 20 && line[4] == '-' && line[13] == ':' && IsDigit(line[0]);
 }
 
+// Whether cleaning a pasted line would leave this message as it is.
+bool IsCleanPaste(string_view message) {
+  static constexpr std::array<bool, 256> kOdd = [] {
+    std::array<bool, 256> odd{};
+    for (size_t c = 0; c < odd.size(); ++c)
+      odd[c] = c < ' ' || c > '~' || c == '&' || c == '\\' || c == '<' || c == '^';
+    return odd;
+  }();
+  return std::none_of(message.begin(), message.end(), [](char c) { return kOdd[static_cast<unsigned char>(c)]; });
+}
+
 // Whether the reader would find nothing more in the message than the denial itself.
-bool IsPlain(const DenialLine& denial, bool pasted) {
-  if (denial.target.empty() && NeedsTarget(denial.operation)) return false;
-  unsigned char odd = 0;
-  for (const char c : denial.text) {
-    const auto byte = static_cast<unsigned char>(c);
-    odd |= static_cast<unsigned char>(
-        static_cast<int>(byte < ' ') |
-        (static_cast<int>(pasted) &
-         (static_cast<int>(byte > '~') | static_cast<int>(c == '&') | static_cast<int>(c == '\\') |
-          static_cast<int>(c == '<') | static_cast<int>(c == '^'))));
-  }
-  return odd == 0 && denial.target.data() + denial.target.size() == denial.text.data() + denial.text.size();
+bool IsPlain(const DenialLine& denial) {
+  if (denial.target.empty()) return !NeedsTarget(denial.operation);
+  return denial.target.data() + denial.target.size() == denial.text.data() + denial.text.size();
 }
 
 class Sifter {
@@ -101,24 +103,27 @@ class Sifter {
       const std::optional<string_view> message = pretty || unit.back() == '}' ? FindRawMessage(unit) : std::nullopt;
       if (!message) return false;
       if (!lexicon_.Mentions(*message)) return ++batch.records > 0;
+      if (const std::optional<LogRecord> plain =
+              pretty ? std::nullopt : plain_.Read(unit, *message, zone_, batch.messages))
+        return KeepDenial(*plain, plain->message, batch);
       // The pretty record's own braces are its opening line's last byte and the next line's first.
       const std::optional<LogRecord> record =
           json_.Read(pretty ? string_view(unit.data() + 2, unit.size()) : unit, zone_);
-      if (!record || batch.messages.size() + record->message.size() > batch.messages.capacity()) return false;
+      if (!record || absl::StrContains(record->message, '\n')) return false;
       const size_t start = batch.messages.size();
       batch.messages.append(record->message.data(), record->message.size());
-      return KeepDenial(*record, string_view(batch.messages).substr(start), false, batch);
+      return KeepDenial(*record, string_view(batch.messages).substr(start), batch);
     }
     if (!StartsWithDate(unit) || absl::StrContains(unit, '\x1b')) return false;
     const string_view after_date = unit.substr(19);
     if (!lexicon_.Mentions(after_date)) return absl::StrContains(after_date, '$') ? false : ++batch.records > 0;
     const LogRecord record = SplitLogLine(unit, zone_);
-    return record.unified && KeepDenial(record, record.message, true, batch);
+    return record.unified && IsCleanPaste(record.message) && KeepDenial(record, record.message, batch);
   }
 
-  static bool KeepDenial(const LogRecord& record, string_view message, bool pasted, Batch& batch) {
+  static bool KeepDenial(const LogRecord& record, string_view message, Batch& batch) {
     const std::optional<DenialLine> denial = record.MayReportDenials() ? ParseDenial(message) : std::nullopt;
-    if (!denial || !IsPlain(*denial, pasted)) return false;
+    if (!denial || !IsPlain(*denial)) return false;
     batch.survivors.push_back({.line = batch.lines, .denial = denial, .stamp = record.stamp});
     ++batch.records;
     return true;
@@ -126,6 +131,7 @@ class Sifter {
 
   const Lexicon& lexicon_;
   absl::TimeZone zone_;
+  PlainRecordReader plain_;
   JsonRecordReader json_;
 };
 

@@ -28,7 +28,10 @@ bool SoundsLikeError(string_view line) {
       words.Add(word, 0);
     return words;
   }();
-  return kWords.Contains(line) && !absl::StartsWith(line, "Filtering the log") && !absl::StartsWith(line, "Log      -");
+  // A member of a pretty-printed record, such as "messageType": "Error", is no complaint.
+  const bool member = absl::StartsWith(line, "\"") && absl::StrContains(line, "\": ");
+  return !member && kWords.Contains(line) && !absl::StartsWith(line, "Filtering the log") &&
+         !absl::StartsWith(line, "Log      -");
 }
 
 void ApplySymptom(const Lexicon::Signs& signs, Failure& failure) {

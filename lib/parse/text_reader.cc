@@ -1,6 +1,7 @@
 // TextReader: from raw lines to log records and messages. text_messages.cc makes facts of those.
 #include "lib/parse/text_reader.h"
 
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "lib/parse/error_line.h"
 #include "lib/parse/log_excerpt.h"
@@ -96,8 +97,8 @@ bool TextReader::ReadPrettyJson(string_view line) {
     if (record.ok()) ReadJsonValue(*record);
     number_ = number;
   }
+  if (repeats || (boundary && !indented_) || (member && pretty_number_ == 0)) pretty_number_ = number_;
   if (member) {
-    if (pretty_record_.empty()) pretty_number_ = number_;
     absl::StrAppend(&pretty_record_, pretty_record_.empty() ? "{" : ",", absl::StripSuffix(line, ","));
   }
   return boundary || member || (absl::StartsWith(line, "\"") && absl::StrContains(line, "\" : "));
@@ -152,11 +153,15 @@ void TextReader::ReadRecord(const LogRecord& record, int64_t number) {
   time_ = builder_.NoteStamp(record.stamp, context_.source);
   ++builder_.evidence().log_records;
   if (builder_.evidence().machine.os == Os::kUnknown) builder_.evidence().machine.os = Os::kMacos;
-  for (const string_view line : Lines(record.message.substr(0, kLongestMessage))) ReadMessage(record, Trim(line));
+  // An export that has been through a web page has no-break spaces.
+  const std::string message = absl::StrReplaceAll(record.message.substr(0, kLongestMessage), {{"\u00a0", " "}});
+  for (const string_view line : Lines(message)) ReadMessage(record, Trim(line));
 }
 
 void TextReader::ReadDenial(const DenialLine& line, const std::optional<Stamp>& stamp, int64_t number) {
   if (!held_.empty()) Flush();
+  indented_ = false;
+  if (!pretty_record_.empty()) ReadPrettyJson("}");
   number_ = number;
   time_ = builder_.NoteStamp(stamp, context_.source);
   AddDenial(line);

@@ -33,6 +33,8 @@ std::string Prose(string_view text) {
   static const Pattern kAutolink(R"((?i)\bgh-\d|\b[0-9a-f]{7,}\b)");
   const std::string printable = Printable(text);
   std::vector<std::string> parts;
+  size_t code_part = printable.size();  // the last code span, if any: which part, and where its text starts
+  const char* code_start = nullptr;
   for (string_view word : Words(printable)) {
     static const Pattern kListMarker(R"(^(?:\d+[.)]|-)$)");
     if (kPlain.Matches(word) && !kAutolink.Matches(word) &&
@@ -40,7 +42,13 @@ std::string Prose(string_view text) {
       parts.emplace_back(word);
       continue;
     }
-    // Punctuation that ends a sentence or a bracket reads better outside.
+    // Punctuation that ends a sentence reads better outside, and a path with spaces as one span.
+    if (parts.size() == code_part + 1 && absl::EndsWith(parts.back(), "`")) {
+      parts.pop_back();
+      word = {code_start, static_cast<size_t>(word.data() + word.size() - code_start)};
+    }
+    code_start = word.data();
+    code_part = parts.size();
     const size_t end = word.find_last_not_of(".,;:") + 1;
     parts.push_back(end == 0 ? CodeSpan(word) : absl::StrCat(CodeSpan(word.substr(0, end)), word.substr(end)));
   }

@@ -54,6 +54,8 @@ std::string Summarize(const Incident& incident) {
                                               "A Linux sandbox",
                                               "A full kernel table"};
   std::string what = incident.operation.value_or(incident.target ? "access" : "the program");
+  // "open" alone would read as an adjective.
+  if (incident.operation && !absl::StrContains(what, '-') && !absl::StrContains(what, ' ')) what += "()";
   if (incident.target) absl::StrAppend(&what, incident.operation ? " on " : " to ", Shorten(*incident.target, 200));
   if (const int64_t affected = incident.Count(State::kAffected); affected > 1)
     absl::StrAppend(&what, " in ", affected, " sessions");
@@ -61,7 +63,7 @@ std::string Summarize(const Incident& incident) {
     return incident.operation || incident.target ? absl::StrCat("The evidence does not show what refused ", what, ".")
                                                  : "The evidence does not show what, if anything, was refused.";
   }
-  static constexpr const char* kVerbs[] = {" may have stopped ", " most likely stopped ", " stopped "};
+  static constexpr const char* kVerbs[] = {" may have blocked ", " most likely blocked ", " blocked "};
   return absl::StrCat(kSubjects[static_cast<size_t>(incident.verdict.cause)],
                       kVerbs[static_cast<size_t>(*incident.verdict.grade)], what, ".");
 }

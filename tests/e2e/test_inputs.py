@@ -123,7 +123,9 @@ class DamagedBundleTest(Case):
         files["sessions/claude/intake/log.txt"] += b"more\n"
         report = self.analyze(self.write("changed.tar", tar_of(files)))
         self.assertEqual(verdict(report), ("seatbelt", "possible"))
-        self.assertEqual([s["name"] for s in report["sources"] if s["status"] == "damaged"], ["sessions/claude/intake/log.txt"])
+        self.assertEqual(
+            [s["name"] for s in report["sources"] if s["status"] == "damaged"], ["sessions/claude/intake/log.txt"]
+        )
 
     def test_no_cut_of_a_bundle_reads_as_clean(self):
         whole = self.collect(self.disk()).read_bytes()
@@ -203,7 +205,9 @@ class CollectionTest(Case):
         self.write("d/home/a/.gemini/settings.json", '// note\n{"tools": {"sandbox": true}, "mcpServers": "hidden"}')
         self.write("d/home/a/.claude/settings.json", '{"sandbox": {"enabled": true}, "env": {"A": "hidden"}}')
         self.write("d/etc/claude-code/managed-settings.json", '{"sandbox": {"network": {"allowLocalBinding": true}}}')
-        self.write("d/home/a/.claude/backups/.claude.json.backup.1700000000000", '{"cachedGrowthBookFeatures": {"a": 1}}')
+        self.write(
+            "d/home/a/.claude/backups/.claude.json.backup.1700000000000", '{"cachedGrowthBookFeatures": {"a": 1}}'
+        )
         self.write("d/home/a/.claude.json", '{"cachedGrowthBookFeatures": {"a": 1, "b": 2}, "oauthAccount": "hidden"}')
         bundle = self.collect(self.tmp / "d")
         events = self.events(bundle)

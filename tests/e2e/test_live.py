@@ -82,7 +82,9 @@ class IncidentTest(LiveCase):
         self.assertEqual(states(incident), {"a1": "unaffected", "a2": "unaffected", "b1": "affected", "b2": "affected"})
         self.assertEqual(incident["separated_by"], ["account", "sandboxed"])
         first_errors = [
-            next(line for line in (self.tmp / f".claude-b/debug/{name}.txt").read_text().splitlines() if "ERROR" in line)
+            next(
+                line for line in (self.tmp / f".claude-b/debug/{name}.txt").read_text().splitlines() if "ERROR" in line
+            )
             for name in ("b1", "b2")
         ]
         self.assertEqual(incident["onset"]["first"][:19], min(first_errors)[:19])
@@ -147,7 +149,9 @@ class WhyTest(LiveCase):
         self.assertFalse(self.probes["read"]["observed"])
         self.assertEqual(self.why(own, "--pid", plain.pid, **root), ("none", None, None))
         script = "echo $$; exec sleep 600"
-        bound = self.start("bwrap", "--die-with-parent", "--ro-bind", "/", "/", "sh", "-c", script, stdout=subprocess.PIPE)
+        bound = self.start(
+            "bwrap", "--die-with-parent", "--ro-bind", "/", "/", "sh", "-c", script, stdout=subprocess.PIPE
+        )
         self.assertEqual(self.why(own, "--pid", int(bound.stdout.readline()), **root)[0], "linux-sandbox")
 
 

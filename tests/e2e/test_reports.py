@@ -14,6 +14,7 @@ import subprocess
 import threading
 
 import jsonschema
+
 from support import ROOT, Case, members, mid_session, needs, verdict
 
 RELEASED = ROOT / "fixtures/bundles/format-1.tar.gz"
@@ -101,15 +102,26 @@ class PrivacyTest(Case):
         call = {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": f"make {secrets[0]} {path}"}}
         output = f"{error}\n<sandbox_violations>\ncat(1) deny(1) file-read-data {path}\nCMD64_{tag}_END__a_SBX"
         result = {"type": "tool_result", "tool_use_id": "1", "is_error": True, "content": output}
-        self.write(f"{account}/projects/-Users-quillon-app/quillon-1.jsonl", record("whispered") + record([call]) + record([result]))
+        self.write(
+            f"{account}/projects/-Users-quillon-app/quillon-1.jsonl",
+            record("whispered") + record([call]) + record([result]),
+        )
         nested = json.dumps(json.dumps({"password": tail, "path": path})).replace("/", "\\/")
-        self.write(f"{account}/debug/quillon-1.txt", f"{time} [ERROR] {error}\n{time} [DEBUG] {nested} CMD64_{tag}_END\n{time} [DEBUG] user prompt: whispered\n")
-        self.write(f"{account}/settings.json", json.dumps({"sandbox": {"excludedCommands": [planted]}, "env": {"A": tail}}))
+        self.write(
+            f"{account}/debug/quillon-1.txt",
+            f"{time} [ERROR] {error}\n{time} [DEBUG] {nested} CMD64_{tag}_END\n{time} [DEBUG] user prompt: whispered\n",
+        )
+        self.write(
+            f"{account}/settings.json", json.dumps({"sandbox": {"excludedCommands": [planted]}, "env": {"A": tail}})
+        )
         self.write(f"{account}/.claude.json", json.dumps({"primaryApiKey": tail}))
         self.write(f"{account}/.credentials.json", tail)
         self.write("d/Users/quillon/bot.log", json.dumps({"time": time, "msg": error, "api_key": tail}) + "\n")
         self.write("d/etc/hostname", "marlpit.local\n")
-        self.write("d/Library/Receipts/InstallHistory.plist", plistlib.dumps([{"date": mid_session.at("09:00:00").replace(tzinfo=None, hour=0), "displayName": planted}]))
+        self.write(
+            "d/Library/Receipts/InstallHistory.plist",
+            plistlib.dumps([{"date": mid_session.at("09:00:00").replace(tzinfo=None, hour=0), "displayName": planted}]),
+        )
         database = sqlite3.connect(self.write("d/Library/Application Support/com.apple.TCC/TCC.db", b""))
         database.executescript(f"CREATE TABLE access (service, client); INSERT INTO access VALUES ('s', '{path}');")
         database.close()
@@ -132,7 +144,9 @@ class PrivacyTest(Case):
             assert_clean(self.sbdiag("analyze", bundle, "--format", name).stdout)
             for evidence in (plain, paste):
                 by_default = () if name in ("markdown", "html") else ("--redact",)
-                assert_clean(self.sbdiag("analyze", evidence, "--format", name, "--mask", "Bluejay", *by_default).stdout)
+                assert_clean(
+                    self.sbdiag("analyze", evidence, "--format", name, "--mask", "Bluejay", *by_default).stdout
+                )
         assert_clean(self.sbdiag("analyze", paste).stdout + self.sbdiag("events", paste).stdout, (tail,))
 
     def test_collect_says_what_it_did(self):
@@ -145,7 +159,8 @@ class HostileTextTest(Case):
         url = f"http://127.0.0.1:{port}"
         markup = (
             f"<img src={url}/i><script>console.error(1)</script><iframe src={url}/f></iframe></pre></title></text>"
-            f" [a]({url}/l) ![b]({url}/m) www.example.org @octocat #12 GH-3 :tada: `x` ``` |\\| **b** \x1b]0;t\x07\u202e"
+            f" [a]({url}/l) ![b]({url}/m) www.example.org @octocat #12 GH-3 :tada: `x` ``` |\\| **b**"
+            " \x1b]0;t\x07\u202e"
         )
         self.path = f'/Users/dana/a"))(allow default) $(touch pwned) `id`; {markup}'
         disk = self.disk(dataclasses.replace(s, name=f"{s.name}<b>@x&") for s in mid_session.SESSIONS)
@@ -169,7 +184,7 @@ class HostileTextTest(Case):
             self.assertNotRegex(page.prose, r"@|#\d|GH-\d|:tada:|www\.")
 
     def test_a_path_stays_one_word_of_a_command_and_one_string_of_a_rule(self):
-        path = '/Users/ren/a"))(allow default) $(touch pwned) `id`; it\'s \\ x'
+        path = "/Users/ren/a\"))(allow default) $(touch pwned) `id`; it's \\ x"
         incident = self.analyze(self.write("a", f"Sandbox: a(1) deny(1) file-read-data {path}"))["incidents"][0]
         profile = self.write("a.sb", "(deny default)" + incident["fixes"][-1]["snippet"])
         for target, answer in ((path, "allow"), ("/etc/passwd", "deny")):
@@ -207,7 +222,10 @@ class HostileTextTest(Case):
         for name in pages:
             requests.clear()
             command = [shutil.which("chromium"), *flags.split(), f"--user-data-dir={self.tmp}/profile"]
-            command += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"http://127.0.0.1:{server.server_port}{name}"]
+            command += [
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                f"http://127.0.0.1:{server.server_port}{name}",
+            ]
             done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True, env=self.env)
             dom = Elements(done.stdout)
             self.assertEqual(requests, [name])

@@ -87,7 +87,9 @@ class SampleTest(Case):
         self.assertEqual((len(grants), sum(grant["answer"] == "denied" for grant in grants)), (154, 2))
         self.assertEqual(digests(), before)
         for name in ("TCC.db", "TCC.db-wal"):
-            self.write(f"d/Users/a/Library/Application Support/com.apple.TCC/{name}", self.sample(f"tcc/ios14.1/{name}"))
+            self.write(
+                f"d/Users/a/Library/Application Support/com.apple.TCC/{name}", self.sample(f"tcc/ios14.1/{name}")
+            )
         self.assertEqual(self.analyze(self.collect(self.tmp / "d"))["totals"]["tcc_grants"], 154)
 
     def test_a_corrupt_database_is_marked(self):

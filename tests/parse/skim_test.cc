@@ -57,8 +57,16 @@ TEST(Skim, EveryLogStyleGivesTheSameVerdict) {
   }
 }
 
+TEST(Skim, AnExportThatAnotherToolHasReformattedReadsTheSame) {
+  const Report report = AnalyzeText(
+      "[\n  {\n    \"messageType\": \"Error\",\n    \"eventMessage\": "
+      "\"Sandbox:\u00a0mds(1)\u00a0deny(1)\u00a0lsopen\"\n  }\n]\n");
+  EXPECT_EQ(VerdictOf(report), "none");
+  EXPECT_EQ(report.totals.denials, 1);
+}
+
 TEST(Skim, ChunkBoundariesAndThreadsChangeNoByteOfTheReport) {
-  std::mt19937 random(7);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937 random(7);
   for (int style = 0; style < 5; ++style) {
     const std::string expected = AsJson(AnalyzeText(Log(style)));
     for (int round = 0; round < 6; ++round) {
@@ -73,7 +81,7 @@ TEST(Skim, ChunkBoundariesAndThreadsChangeNoByteOfTheReport) {
 TEST(Skim, TheOrderOfLinesDoesNotChangeTheVerdict) {
   const std::string log = Log(1);
   std::vector<string_view> lines = Lines(log);
-  std::mt19937 random(3);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937 random(3);
   for (int round = 0; round < 10; ++round) {
     std::shuffle(lines.begin(), lines.end(), random);
     const Report report = AnalyzeText(Join({lines.begin(), lines.end()}, "\n"));

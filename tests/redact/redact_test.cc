@@ -52,7 +52,7 @@ TEST(Redactor, JsonStaysJsonAndKeysSpanLines) {
 }
 
 TEST(Redactor, IsIdempotent) {
-  std::mt19937 random(5);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937 random(5);
   for (int round = 0; round < 200; ++round) {
     std::string text;
     for (int piece = 0; piece < 4; ++piece)

@@ -53,7 +53,7 @@ TEST(LiteralSearch, AgreesWithNaiveSearch) {
   const std::vector<std::string> literals = {"abcab", "bbbbba", "cabcabc"};
   LiteralSearch search;
   for (size_t i = 0; i < literals.size(); ++i) search.Add(literals[i], static_cast<int>(i));
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): repeatable on purpose
+  std::mt19937 random(1);
   for (int round = 0; round < 5000; ++round) {
     std::string text;
     for (size_t length = random() % 40; length > 0; --length) text += "abcAB"[random() % 5];

@@ -33,7 +33,10 @@ std::string DescribeBundle(const Bundle& bundle, const Redactor& redactor, const
     gaps.push_back(Printable(absl::StrCat("  ", entry.name, ": ", Name(entry.status), ": ", entry.reason,
                                           entry.advice.empty() ? "" : ". ", entry.advice)));
   }
-  if (gaps.size() > kMostGaps) gaps.resize(kMostGaps, ""), gaps.emplace_back("  and more, listed in the manifest");
+  if (gaps.size() > kMostGaps) {
+    gaps.resize(kMostGaps);
+    gaps.emplace_back("  and more, listed in the manifest");
+  }
   std::vector<std::string> gathered;
   gathered.reserve(files.size());
   for (const auto& [kind, count] : files)

@@ -11,8 +11,7 @@
 #include "lib/text/errors.h"
 
 // Private, but exported by libSystem. It must be declared variadic: arm64 passes those arguments on the stack.
-extern "C" int sandbox_check(pid_t pid, const char* operation, int filter,
-                             ...);  // NOLINT(readability-identifier-naming)
+extern "C" int sandbox_check(pid_t pid, const char* operation, int filter, ...);
 
 namespace sbdiag::native {
 namespace {
