@@ -69,14 +69,17 @@ Json Convert(plist_t node, int depth) {
   }
 }
 
-// Older libplist recurses without a limit, and expands each reference of a binary list into a copy.
+// Older libplist recurses without a limit, expands each reference of a binary list into a copy, and
+// aborts on a string that holds a zero.
 absl::Status CheckShape(string_view bytes) {
   const auto refuse = [] {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("a property list nested deeper than the limit of ", kMaxDepth, ", or with too many values"));
+    return absl::ResourceExhaustedError(absl::StrCat("a property list nested deeper than the limit of ", kMaxDepth,
+                                                     ", with too many values, or with a zero in a string"));
   };
   if (!absl::StartsWith(bytes, "bplist")) {
     static const Pattern kContainer("<(/?)(?:array|dict)(?:\\s[^>]*?)?(/?)>");
+    static const Pattern kZero(R"(\x00|&#[xX]?[\s+-]*(?:0[xX])?0*;)");
+    if (kZero.Matches(bytes)) return refuse();
     int depth = 0;
     for (const Match& tag : kContainer.FindAll(bytes)) {
       depth = std::max(depth + static_cast<int>(tag[1].empty()) - static_cast<int>(!tag.Any().empty()), 0);
@@ -100,12 +103,16 @@ absl::Status CheckShape(string_view bytes) {
     const uint64_t marker = number(at++, 1);
     uint64_t count = marker & 0xF;
     if (count == 0xF && marker >= 0x40) {
-      const size_t width = size_t{1} << (number(at++, 1) & 3);
+      const size_t width = size_t{1} << (number(at++, 1) & 0xF);
       count = number(at, width);
       at += width;
     }
     budget -= 1 + static_cast<int64_t>(std::min<uint64_t>(count, bytes.size()) / 64);
     if (budget < 0 || depth > kMaxDepth) return false;
+    const size_t unit = marker >> 4 == 0x6 ? 2 : 1;
+    for (uint64_t i = 0; (marker >> 4 == 0x5 || unit == 2) && i < count; ++i) {
+      if (number(at + (i * unit), unit) == 0) return false;
+    }
     if (marker >> 4 == 0xD) count *= 2;
     for (uint64_t i = 0; marker >> 4 >= 0xA && i < count; ++i) {
       if (!fits(number(at + (i * reference_width), reference_width), depth + 1)) return false;

@@ -194,8 +194,18 @@ std::string Redactor::Alias(string_view text) {
 }
 
 std::string Redactor::Apply(string_view text) {
+  // One replacement can complete another's shape, as when an alias makes an email address of odd bytes.
+  constexpr int kMostRounds = 8;
+  std::string result(text);
+  for (int round = 0; round < kMostRounds; ++round) {
+    if (const std::string before = std::exchange(result, ApplyOnce(result)); before == result) break;
+  }
+  return result;
+}
+
+std::string Redactor::ApplyOnce(string_view text) {
   std::string result = CommandTag().Replace(
-      text, [&](const Match& tag) { return "CMD64_" + absl::Base64Escape(Apply(DecodeTag(tag))); });
+      text, [&](const Match& tag) { return "CMD64_" + absl::Base64Escape(ApplyOnce(DecodeTag(tag))); });
   result = MaskSecrets(result, counts_.secrets);
   for (const Pattern& mask : masks_) {
     const string_view whole = result;

@@ -53,6 +53,7 @@ class Redactor {
   void AddName(string_view name, const std::string& alias);
   void Compile();
   bool MayChange(string_view text);
+  std::string ApplyOnce(string_view text);
   std::string Alias(string_view text);
 
   bool aliases_ = false;
