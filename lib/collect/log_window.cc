@@ -77,9 +77,8 @@ When NewestTime(const Descriptor& file, absl::TimeZone zone) {
   const int64_t size = SizeOf(file);
   for (int64_t span = kProbeBytes; span <= static_cast<int64_t>(kMaxLineBytes); span *= 8) {
     const LogText tail = ReadLines(file, std::max<int64_t>(size - span, 0), size, size);
-    const std::vector<string_view> lines = Lines(tail.text);
-    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-      if (const When time = TimeOfLine(Trim(*line), zone)) return time;
+    for (std::vector<string_view> lines = Lines(tail.text); !lines.empty(); lines.pop_back()) {
+      if (const When time = TimeOfLine(Trim(lines.back()), zone)) return time;
     }
     if (span >= size) break;
   }

@@ -91,20 +91,20 @@ void ContrastSessions(Incident& incident) {
   const auto known = std::find_if(incident.contrasts.begin(), incident.contrasts.end(),
                                   [](const Contrast& contrast) { return contrast.axis == "overlap"; });
   const Contrast overlap = known != incident.contrasts.end() ? *known : Contrast{"overlap"};
-  incident.contrasts = {
-      ByValue("account", OnMixedHosts(sessions),
-              [&](const auto& s) {
-                return several_hosts && !s.account.empty() ? absl::StrCat(s.host, ":", s.account) : s.account;
-              }),
-      ByValue("version", sessions, [](const auto& s) { return s.version; }),
-      ByValue("host", several_hosts ? sessions : Sessions(), [](const auto& s) { return s.host; }),
-      ByUptime(sessions),
-      ByValue("responsible-process", sessions, [](const auto& s) { return s.responsible; }),
-      ByValue("sandboxed", sessions,
-              [](const auto& s) {
-                return std::string(s.sandboxed == true ? "yes" : "") + (s.sandboxed == false ? "no" : "");
-              }),
-      overlap};
+  incident.contrasts = {ByValue("account", OnMixedHosts(sessions),
+                                [&](const auto& s) {
+                                  return several_hosts && !s.account.empty() ? absl::StrCat(s.host, ":", s.account)
+                                                                             : s.account;
+                                }),
+                        ByValue("version", sessions, [](const auto& s) { return s.version; }),
+                        ByValue("host", several_hosts ? sessions : Sessions(), [](const auto& s) { return s.host; }),
+                        ByUptime(sessions),
+                        ByValue("responsible-process", sessions, [](const auto& s) { return s.responsible; }),
+                        ByValue("sandboxed", sessions,
+                                [](const auto& s) {
+                                  return std::string(!s.sandboxed.has_value() ? "" : *s.sandboxed ? "yes" : "no");
+                                }),
+                        overlap};
   incident.separated_by.clear();
   incident.not_separated_by.clear();
   for (const Contrast& contrast : incident.contrasts) {
@@ -118,6 +118,7 @@ Contrast ContrastOverlap(const Evidence& evidence, const std::vector<const Failu
   absl::flat_hash_set<string_view> programs;
   for (const Failure* failure : failures) programs.insert(ProgramOf(failure->command));
   std::vector<const Command*> commands;
+  commands.reserve(evidence.commands.size());
   for (const Command& command : evidence.commands) commands.push_back(&command);
   std::stable_sort(commands.begin(), commands.end(),
                    [](const Command* a, const Command* b) { return a->start < b->start; });

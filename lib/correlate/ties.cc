@@ -93,6 +93,7 @@ string_view DenialTies::SessionOf(int64_t pid) const {
 
 void DenialTies::Classify(const Focus& focus) {
   std::vector<std::string> asked;
+  asked.reserve(focus.paths.size());
   for (const std::string& path : focus.paths) asked.push_back(KernelPath(path));
   for (const PathState& path : evidence_.paths) {
     if (path.named && evidence_.collected && evidence_.probes.empty())

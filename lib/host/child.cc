@@ -87,14 +87,16 @@ absl::StatusOr<Child> Child::Start(const Launch& launch) {
   if (launch.contained) {
     absl::StatusOr<Pipe> lifeline = MakePipe();
     if (!lifeline.ok()) return lifeline.status();
-    if ((child.guard_ = fork()) == 0) Guard(lifeline->read.get());
+    child.guard_ = fork();
+    if (child.guard_ == 0) Guard(lifeline->read.get());
     if (child.guard_ < 0) return SystemError("fork", errno);
     setpgid(child.guard_, child.guard_);
     child.lifeline_ = std::move(lifeline->write);
   }
   absl::StatusOr<Pipe> report = MakePipe();
   if (!report.ok()) return report.status();
-  if ((child.pid_ = fork()) == 0) Become(launch, argv[0], argv.data(), child.guard_, report->write.get());
+  child.pid_ = fork();
+  if (child.pid_ == 0) Become(launch, argv[0], argv.data(), child.guard_, report->write.get());
   if (child.pid_ < 0) return SystemError("fork", errno);
   report->write = Descriptor();
   int error = 0;

@@ -65,7 +65,7 @@ absl::StatusOr<std::string> FileHost::Follow(const std::string& path) const {
   std::vector<std::string> pending;
   const auto push = [&](string_view text) {
     const std::vector<string_view> parts = Split(text, '/');
-    for (auto part = parts.rbegin(); part != parts.rend(); ++part) pending.emplace_back(*part);
+    for (size_t i = parts.size(); i > 0; --i) pending.emplace_back(parts[i - 1]);
   };
   push(path);
   std::string done = "/";

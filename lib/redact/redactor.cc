@@ -163,8 +163,10 @@ void Redactor::Learn(string_view text) {
 void Redactor::Compile() {
   if (std::exchange(compiled_, true)) return;
   std::vector<std::string> names;
+  names.reserve(names_.size());
+  for (const auto& entry : names_) names.push_back(EscapeForPattern(entry.first));
   // In reverse, a name stands before any that it starts with.
-  for (auto name = names_.rbegin(); name != names_.rend(); ++name) names.push_back(EscapeForPattern(name->first));
+  std::reverse(names.begin(), names.end());
   any_name_ = Pattern(absl::StrCat("(?i)", Join(names, "|")));
 }
 

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "absl/strings/strip.h"
 #include "lib/rules/describe.h"
 #include "lib/rules/episode_records.h"
 #include "lib/rules/match.h"
 #include "lib/rules/weigh.h"
+#include "lib/text/paths.h"
 
 namespace sbdiag {
 
@@ -69,6 +71,14 @@ std::vector<Need> NeedsOf(const Episode& episode, const Vocabulary& vocabulary) 
     }
   }
   return needs;
+}
+
+// Grants spell paths as Darwin's kernel does. On Linux, /tmp, /var and /etc are not links into /private.
+void SpellForLinux(std::vector<Grant>& grants) {
+  for (Grant& grant : grants) {
+    std::string shorter(absl::StripPrefix(grant.target, "/private"));
+    if (KernelPath(shorter) == grant.target) grant.target = std::move(shorter);
+  }
 }
 
 void AddFixes(const Rule& rule, const std::vector<Binding>& bindings, bool tilde, std::vector<Fix>& fixes) {
@@ -144,6 +154,7 @@ Diagnosis Diagnose(const Episode& episode, const DiagnosisContext& context) {
 
   if (incident.verdict.cause == Cause::kSeatbelt || incident.verdict.cause == Cause::kLinuxSandbox)
     diagnosis.grants = NarrowestGrants(NeedsOf(episode, vocabulary), context.tilde, context.profiles);
+  if (incident.verdict.cause == Cause::kLinuxSandbox) SpellForLinux(diagnosis.grants);
   std::vector<Record> outcome = ConsentRecords(episode, vocabulary);
   outcome.push_back(VerdictRecord(incident));
   for (const Grant& grant : diagnosis.grants) outcome.push_back(ToRecord(grant));

@@ -202,7 +202,7 @@ class Interpreter {
       bindings_[name] = value;
     }
     Value result = Body(form, 2);
-    for (auto old = shadowed.rbegin(); old != shadowed.rend(); ++old) bindings_[old->first] = old->second;
+    for (; !shadowed.empty(); shadowed.pop_back()) bindings_[shadowed.back().first] = shadowed.back().second;
     return result;
   }
 

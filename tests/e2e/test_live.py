@@ -164,6 +164,8 @@ class RunTest(LiveCase):
     @needs("bwrap")
     def test_a_read_only_bind(self):
         self.assertEqual(self.run_("bwrap", "--ro-bind", "/", "/", "touch", self.owned("d/f"))[0], "linux-sandbox")
+        self.assertIn(str(self.tmp / "d"), self.done.stderr)
+        self.assertNotIn("/private", self.done.stderr)
 
     def test_landlock_and_its_bundle(self):
         found = self.run_(PYTHON, self.writer, "once", self.owned("d/f"), flags=("-o", "b.tar"))
