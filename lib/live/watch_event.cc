@@ -10,7 +10,7 @@ std::string ToLine(WatchEvent event) {
   ForEachText(event, [&](const char* /*name*/, std::string& text) { text = MaskSecrets(text, masked); });
   Json line = Json::object();
   WatchEvent::Fields(event, [&](const char* name, const auto& member) {
-    if (Json value = ToJson(member); !value.empty() && value != "") line[name] = std::move(value);
+    if (Json value = ToJson(member); !value.empty() && value != Json("")) line[name] = std::move(value);
   });
   return DumpJson(line);
 }
