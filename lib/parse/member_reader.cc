@@ -79,8 +79,9 @@ absl::Status ReadLooseText(ByteStream& bytes, const std::string& source, SourceK
       (absl::StrContains(head, "(") && LooksLikeProfile(head))) {
     kind = SourceKind::kProfile;
     absl::StatusOr<std::string> profile = text.ReadAll(kMaxLineBytes);
-    if (profile.ok()) builder.evidence().profiles.push_back({source, *std::move(profile)});
-    return profile.status();
+    if (!profile.ok()) return profile.status();
+    builder.evidence().profiles.push_back({source, *std::move(profile)});
+    return absl::OkStatus();
   }
   const int64_t records = builder.evidence().log_records;
   absl::Status status = ReadText(text, {.source = source}, builder);

@@ -43,7 +43,8 @@ std::string Prose(string_view text) {
       continue;
     }
     // Punctuation that ends a sentence reads better outside, and a path with spaces as one span.
-    if (parts.size() == code_part + 1 && absl::EndsWith(parts.back(), "`")) {
+    if (parts.size() == code_part + 1 && absl::EndsWith(parts.back(), "`") && absl::StrContains(parts.back(), '/') &&
+        absl::StrContains(word, '/')) {
       parts.pop_back();
       word = {code_start, static_cast<size_t>(word.data() + word.size() - code_start)};
     }

@@ -213,6 +213,7 @@ class Interpreter {
       return Unknown(
           absl::StrCat("the function at line ", function.line, " is called with the wrong number of arguments"));
     std::vector<std::pair<std::string, Value>> locals;
+    locals.reserve(arguments.size());
     for (size_t i = 0; i < arguments.size(); ++i) locals.emplace_back(names[first + i].text, arguments[i]);
     return Scoped(locals, function);
   }
@@ -239,7 +240,7 @@ class Interpreter {
   }
 
   Value Branch(const Form& form) {
-    const Value condition = Evaluate(form.items[1]);
+    Value condition = Evaluate(form.items[1]);
     if (condition.type == Value::Type::kUnknown) {
       const std::string outer = std::exchange(doubt_, absl::StrCat("it stands under a condition: ", condition.text));
       Body(form, 2);
