@@ -30,14 +30,23 @@ std::atomic<pid_t>& Recipient() {
   return pid;
 }
 
+// A signal that came before the command's pid was known.
+std::atomic<int>& EarlySignal() {
+  static std::atomic<int> number = 0;
+  return number;
+}
+
 // The terminal signals the whole foreground group itself. Only what a process sent to us needs passing on.
 void PassOn(int number, siginfo_t* info, void* /*context*/) {
-  if (Recipient() > 0 && info->si_pid != 0 && info->si_pid != Recipient()) kill(Recipient(), number);
+  const pid_t recipient = Recipient();
+  if (recipient == 0) EarlySignal() = number;
+  if (recipient > 0 && info->si_pid != 0 && info->si_pid != recipient) kill(recipient, number);
 }
 
 class SignalsPassedOn {
  public:
   SignalsPassedOn() {
+    EarlySignal() = 0;
     struct sigaction action{};
     action.sa_sigaction = PassOn;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
@@ -110,6 +119,7 @@ absl::StatusOr<Supervised> Supervise(const std::vector<std::string>& argv) {
   absl::StatusOr<Child> child = Child::Start({.argv = argv, .err = channel->write.get(), .contained = false});
   if (!child.ok()) return child.status();
   Recipient() = child->pid();
+  if (const int number = EarlySignal().exchange(0); number != 0) kill(child->pid(), number);
   channel->write = Descriptor();
 
   Supervised result;
