@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "lib/bundle/stream.h"
 #include "lib/collect/collector.h"
 #include "lib/collect/log_window.h"
 #include "lib/facts/version.h"
@@ -79,8 +80,10 @@ When NewestRecord(const Plan& plan) {
   for (const auto& [key, found] : plan.survey.sessions) {
     for (const FoundLog& log : found.logs) {
       const absl::StatusOr<Descriptor> file = plan.host->Open(log.path);
-      const When time = file.ok() ? NewestTime(*file, plan.zone) : std::nullopt;
-      KeepLatest(newest, time || !file.ok() ? time : plan.host->Stat(log.path).value_or(FileInfo()).modified);
+      // An empty log, as after a rotation, holds no record, however new it is.
+      if (!file.ok() || FileStream(*file).Peek(1).empty()) continue;
+      const When time = NewestTime(*file, plan.zone);
+      KeepLatest(newest, time ? time : plan.host->Stat(log.path).value_or(FileInfo()).modified);
     }
   }
   if (plan.store && !plan.store->lines.empty()) KeepLatest(newest, plan.store->lines.back().first);

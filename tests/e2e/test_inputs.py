@@ -180,6 +180,7 @@ class CollectionTest(Case):
     def test_odd_and_moving_files_neither_hang_nor_crash(self):
         debug = self.disk() / "Users/dana/.claude/debug"
         os.mkfifo(debug / "fifo.txt")
+        (debug / "just-rotated.txt").touch()
         (debug / "loop.txt").symlink_to("loop.txt")
         (debug / "out.txt").symlink_to(self.write("outside.txt", "2026-07-21T00:10:00Z [DEBUG] outside the root\n"))
         stop = threading.Event()
