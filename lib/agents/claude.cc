@@ -282,10 +282,11 @@ class Transcript : public Dialect {
  public:
   bool Read(JsonValue record, Told& told) override {
     if (const std::optional<bool> understood = ReadHookRecord(record, ReadHook, told)) return *understood;
-    if (record["sessionId"].IsString()) told.session = record["sessionId"].String();
+    const JsonValue session = record["sessionId"];
+    if (session.IsString()) told.session = session.String();
     const JsonValue content = record["message"]["content"];
     const When time = ParseTime(record["timestamp"].Text());
-    const bool own = record["sessionId"].IsString() || Wrote(record);
+    const bool own = session.IsString() || Wrote(record);
     if (!time) return own && !record["toolUseResult"].Exists() && record["type"].Text() != "user";
 
     const size_t first = told.turns.size();
@@ -309,16 +310,20 @@ class Transcript : public Dialect {
  private:
   static void ReadCall(absl::Time time, JsonValue block, Told& told) {
     const JsonValue input = block["input"];
-    const char* subject = input["command"].Exists() ? "command" : "file_path";
-    told.Call(time, block["id"].Text(), block["name"].Text(), input[subject].Text()).background =
-        input["run_in_background"].Bool().value_or(false);
+    const JsonValue command = input["command"];
+    told.Call(time, block["id"].Text(), block["name"].Text(), (command.Exists() ? command : input["file_path"]).Text())
+        .background = input["run_in_background"].Bool().value_or(false);
   }
 
   void ReadResult(absl::Time time, JsonValue record, JsonValue block, Told& told) {
     static const Pattern kBackground(
         R"(\ACommand [^\n]*in (?:the )?background with ID: ([\w-]+)(?:.*written to: (/\S+\.output))?)");
-    Turn& turn = told.Result(time, block["tool_use_id"].Text(), TextOfBlocks(block["content"]),
-                             block["is_error"].Bool().value_or(false));
+    const JsonValue content = block["content"];
+    const string_view id = block["tool_use_id"].Text();
+    const bool failed = block["is_error"].Bool().value_or(false);
+    Turn& turn = content.IsString() && !content.StartsWith("Command ")
+                     ? told.UnreadResult(time, id, content, failed)
+                     : told.Result(time, id, TextOfBlocks(content), failed);
     turn.sandboxed = record["sandboxed"].Bool();
     const Match moved =
         absl::StartsWith(turn.output, "Command ") ? kBackground.Find(string_view(turn.output).substr(0, 600)) : Match();

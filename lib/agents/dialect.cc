@@ -2,21 +2,34 @@
 
 namespace sbdiag {
 
+Turn& Told::Note(absl::Time time) {
+  Turn& turn = turns.emplace_back();
+  turn.time = time;
+  return turn;
+}
+
 Turn& Told::Call(absl::Time time, string_view id, string_view tool, string_view subject) {
-  return turns.emplace_back(Turn{.time = time,
-                                 .type = TurnType::kCall,
-                                 .id = std::string(id),
-                                 .tool = std::string(tool),
-                                 .command = std::string(subject)});
+  Turn& turn = Note(time);
+  turn.type = TurnType::kCall;
+  turn.id.append(id.data(), id.size());
+  turn.tool.append(tool.data(), tool.size());
+  turn.command.append(subject.data(), subject.size());
+  return turn;
 }
 
 Turn& Told::Result(absl::Time time, string_view id, string_view output, std::optional<bool> failed) {
-  return turns.emplace_back(Turn{.time = time,
-                                 .type = TurnType::kResult,
-                                 .id = std::string(id),
-                                 .failed = failed.value_or(false),
-                                 .outcome_unknown = !failed,
-                                 .output = std::string(output)});
+  Turn& turn = Note(time);
+  turn.type = TurnType::kResult;
+  turn.id.append(id.data(), id.size());
+  turn.failed = failed.value_or(false);
+  turn.outcome_unknown = !failed;
+  turn.output.append(output.data(), output.size());
+  return turn;
+}
+
+Turn& Told::UnreadResult(absl::Time time, string_view id, JsonValue output, bool failed) {
+  unread.emplace_back(turns.size(), output);
+  return Result(time, id, "", failed);
 }
 
 bool Told::HasRoom(size_t calls) {

@@ -22,13 +22,17 @@ struct Told {
   std::string session;
   std::vector<Turn> turns;
   std::vector<Policy> policies;  // "$TMPDIR" may stand for a path
-  int64_t forgotten = 0;         // calls that found no room
+  // Outputs that are still in their record, by the index of their turn. Most are never needed.
+  std::vector<std::pair<size_t, JsonValue>> unread;
+  int64_t forgotten = 0;  // calls that found no room
 
   // A sign of life. Like the next two, it returns a turn that is valid until another is added.
-  Turn& Note(absl::Time time) { return turns.emplace_back(Turn{.time = time}); }
+  Turn& Note(absl::Time time);
   // `subject` is a shell tool's command, or a file tool's path.
   Turn& Call(absl::Time time, string_view id, string_view tool, string_view subject);
   Turn& Result(absl::Time time, string_view id, string_view output, std::optional<bool> failed);
+  // For an output that the dialect has no need to read. It is set in the turn later, if it matters.
+  Turn& UnreadResult(absl::Time time, string_view id, JsonValue output, bool failed);
   // Whether a table of that many calls may take one more.
   bool HasRoom(size_t calls);
 };

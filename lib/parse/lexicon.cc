@@ -1,5 +1,8 @@
 #include "lib/parse/lexicon.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_replace.h"
 #include "lib/parse/line_reader.h"
 #include "lib/text/shell_command.h"
 
@@ -7,18 +10,29 @@ namespace sbdiag {
 
 Lexicon::Lexicon(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {
   for (const LineFormat& format : LineFormats()) {
-    for (const string_view literal : format.literals) search_.Add(literal, -1);
+    for (const string_view literal : format.literals) Add(literal, -1, true);
   }
   for (const Mechanism& mechanism : vocabulary.mechanisms) {
-    for (const std::string& literal : mechanism.sign.literals) search_.Add(literal, -1);
+    for (const std::string& literal : mechanism.sign.literals) Add(literal, -1, true);
   }
   int id = 0;
-  const auto add = [&](const Sign& sign) {
-    for (const std::string& literal : sign.literals) search_.Add(literal, id);
+  const auto add = [&](const Sign& sign, bool firm) {
+    for (const std::string& literal : sign.literals) Add(literal, id, firm);
     ++id;
   };
-  for (const Symptom& symptom : vocabulary.symptoms) add(symptom.sign);
-  for (const Tool& tool : vocabulary.tools) add(tool.sign);
+  for (const Symptom& symptom : vocabulary.symptoms) add(symptom.sign, !symptom.weak);
+  for (const Tool& tool : vocabulary.tools) add(tool.sign, false);
+}
+
+void Lexicon::Add(string_view literal, int id, bool firm) {
+  search_.Add(literal, id);
+  if (firm) firm_search_.Add(literal, id);
+  if (std::none_of(literal.begin(), literal.end(), [](char c) { return c == '"' || c == '\\' || (c > 0 && c < ' '); }))
+    return;
+  const std::string escaped =
+      absl::StrReplaceAll(literal, {{"\"", "\\\""}, {"\\", "\\\\"}, {"\t", "\\t"}, {"\r", "\\r"}, {"\n", "\\n"}});
+  search_.Add(escaped, -1);
+  if (firm) firm_search_.Add(escaped, -1);
 }
 
 Lexicon::Signs Lexicon::FindSigns(string_view line, bool by_daemon) const {

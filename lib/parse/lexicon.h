@@ -18,6 +18,11 @@ class Lexicon {
   bool Mentions(string_view text) const { return search_.Contains(text); }
   // A position on the first line that it mentions, or kNowhere.
   size_t FirstMention(string_view text) const { return search_.Locate(text); }
+  // Like Mentions, for what a command printed. Where it surely passed, a tool's name or a weak symptom tells nothing.
+  // The text may be JsonValue::Undecoded.
+  bool MayTellOfRefusal(string_view output, bool may_have_failed) const {
+    return (may_have_failed ? search_ : firm_search_).Contains(output);
+  }
 
   struct Signs {
     const Symptom* symptom = nullptr;  // the first in the rules' order
@@ -27,8 +32,11 @@ class Lexicon {
   Signs FindSigns(string_view line, bool by_daemon = false) const;
 
  private:
+  void Add(string_view literal, int id, bool firm);
+
   const Vocabulary& vocabulary_;
   LiteralSearch search_;
+  LiteralSearch firm_search_;
 };
 
 }  // namespace sbdiag

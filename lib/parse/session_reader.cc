@@ -190,7 +190,7 @@ absl::Status ReadTranscript(ByteStream& bytes, const SessionFile& file, Evidence
     if (builder.options().on_progress) builder.options().on_progress(text.size());
     if (absl::IsOutOfRange(damage))
       damage = absl::DataLossError(damage.message());  // it was not the last line after all
-    const absl::StatusOr<JsonValue> record = json.Parse(text);
+    const absl::StatusOr<JsonValue> record = json.ParseInPlace(text);
     if (!record.ok()) {
       if (damage.ok()) damage = absl::OutOfRangeError(absl::StrCat("line ", line, " is ", record.status().message()));
     } else if (const string_view kind = (*record)["fact"].Text(); kind.empty()) {

@@ -15,11 +15,6 @@ constexpr Cap kAgentRefusals{20, Failure::kKind, "refusal of one call"};
 // A retry of an older refusal than these is not looked for.
 constexpr size_t kRememberedRefusals = 200;
 
-std::vector<std::string> DeedsOf(const Turn& call, string_view errors) {
-  if (call.shell) return ShellCommand(call.command).Deeds(errors);
-  return {absl::StrCat(Name(AccessOfTool(call.tool)), " ", Parent(call.command))};
-}
-
 }  // namespace
 
 bool LooksLikeTranscript(string_view head) {
@@ -39,13 +34,15 @@ Told TranscriptReducer::Reduce(JsonValue record) {
     ++unknown_records_;
     unknown_telling_ |= absl::c_any_of(record.Strings(), [&](string_view text) { return lexicon_.Mentions(text); });
   }
-  return Kept(std::move(told));
+  Keep(told);
+  return told;
 }
 
 Told TranscriptReducer::End() {
   Told told;
   if (dialect_ != nullptr) dialect_->Finish(told);
-  return Kept(std::move(told));
+  Keep(told);
+  return told;
 }
 
 absl::Status TranscriptReducer::status() const {
@@ -55,66 +52,81 @@ absl::Status TranscriptReducer::status() const {
       absl::StrCat(unknown_records_, " of its ", Plural(records_, "record"), " are of no shape that sbdiag knows"));
 }
 
-Told TranscriptReducer::Kept(Told told) {
+std::vector<std::string> TranscriptReducer::OpenCall::Deeds(string_view errors) const {
+  if (shell) return ShellCommand(subject).Deeds(errors);
+  return {absl::StrCat(Name(AccessOfTool(tool)), " ", Parent(subject))};
+}
+
+void TranscriptReducer::Keep(Told& told) {
   if (session_id_.empty()) session_id_ = told.session;
   cuts_.Count(kOpenCalls, source_, told.forgotten);
-  for (Turn& turn : told.turns) {
-    turn.version = Shorten(turn.version, 40);
-    turn.cwd = Shorten(turn.cwd, 1000);
+  auto unread = told.unread.begin();
+  for (size_t i = 0; i < told.turns.size(); ++i) {
+    Turn& turn = told.turns[i];
+    if (turn.version.size() > 40) turn.version = Shorten(turn.version, 40);
+    if (turn.cwd.size() > 1000) turn.cwd = Shorten(turn.cwd, 1000);
     if (turn.type == TurnType::kCall) KeepCall(turn);
-    if (turn.type == TurnType::kResult) KeepResult(turn);
+    if (turn.type == TurnType::kResult)
+      KeepResult(turn, unread != told.unread.end() && unread->first == i ? (unread++)->second : JsonValue());
   }
-  return told;
+  told.unread.clear();
 }
 
 void TranscriptReducer::KeepCall(Turn& call) {
-  call.tool = Shorten(call.tool, 80);
+  if (call.tool.size() > 80) call.tool = Shorten(call.tool, 80);
   call.shell = Has(agent_->shell_tools, call.tool);
   if (open_calls_.size() >= kOpenCalls.most)
     cuts_.Count(kOpenCalls, source_, static_cast<int64_t>(std::exchange(open_calls_, {}).size()));
-  open_calls_[call.id] = call;
-  if (call.shell)
-    call.variant = variants_.emplace(std::hash<std::string>()(call.command), variants_.size() + 1).first->second;
-  call.command = call.shell ? ShellCommand(call.command).Programs() : "";
-  call.workdir.clear();
+  OpenCall& open = open_calls_[call.id];
+  open = {call.tool, std::exchange(call.command, {}), std::exchange(call.workdir, {}), call.shell};
+  if (!call.shell) return;
+  KnownCommand& known = commands_[std::hash<std::string>()(open.subject)];
+  if (known.variant == 0) {
+    const ShellCommand command(open.subject);
+    known = {static_cast<int64_t>(commands_.size()), command.Programs(), command.HidesStatus()};
+  }
+  call.variant = known.variant;
+  call.command = known.programs;
+  open.hides_status = known.hides_status;
 }
 
-void TranscriptReducer::KeepResult(Turn& result) {
+void TranscriptReducer::KeepResult(Turn& result, JsonValue unread) {
+  static const OpenCall kUnknownCall;
   const auto open = open_calls_.find(result.id);
-  const Turn call = open == open_calls_.end() ? Turn() : open->second;
-  if (open != open_calls_.end() && !result.background) open_calls_.erase(open);
-  std::string output;
-  output.swap(result.output);
-  result.outcome_unknown =
-      !result.failed &&
-      (result.outcome_unknown || (call.shell && ShellCommand(call.command).HidesStatus() && lexicon_.Mentions(output)));
+  const OpenCall& call = open == open_calls_.end() ? kUnknownCall : open->second;
+  const std::string read = std::exchange(result.output, {});
+  const auto output = [&] { return unread.Exists() ? unread.Text() : string_view(read); };
+  result.outcome_unknown = !result.failed && result.outcome_unknown;
   // What a file tool returns without an error is the file's content.
-  if (result.failed || call.shell)
-    result.output =
-        RefusalLines({output, call.shell ? string_view(call.command) : "", result.failed, result.outcome_unknown},
-                     lexicon_, cuts_, source_);
-  if (agent_->read_refusal != nullptr && !result.output.empty()) {
-    std::string others;
-    for (const string_view line : Lines(result.output)) {
-      if (std::optional<AgentRefusal> refusal = agent_->read_refusal(line)) {
-        result.refusals.push_back(*std::move(refusal));
-      } else {
-        absl::StrAppend(&others, line, "\n");
-      }
+  if (result.failed || call.shell) {
+    const string_view undecoded = unread.Undecoded();
+    if (lexicon_.MayTellOfRefusal(undecoded.empty() ? output() : undecoded,
+                                  result.failed || result.outcome_unknown || call.hides_status)) {
+      result.outcome_unknown |= !result.failed && call.hides_status;
+      KeepRefusals(call, output(), result);
     }
-    result.output = std::move(others);
   }
   cuts_.Shorten(result.refusals, kAgentRefusals, source_);
-  if (!result.output.empty()) {
-    const string_view command = call.shell ? string_view(call.command) : "";
-    result.output = WithoutArguments(result.output, command, ShellCommand(command).Outline(""), lexicon_);
-  }
   if (result.failed || result.Refused()) {
-    result.command = call.shell ? ShellCommand(call.command).Outline(result.output)
-                                : Shorten(AccessOfTool(call.tool) == Access::kUnknown ? "" : call.command, 1000);
+    result.command = call.shell ? ShellCommand(call.subject).Outline(result.output)
+                                : Shorten(AccessOfTool(call.tool) == Access::kUnknown ? "" : call.subject, 1000);
     result.workdir = Shorten(call.workdir, 1000);
   }
   NoteMends(call, result);
+  if (open != open_calls_.end() && !result.background) open_calls_.erase(open);
+}
+
+void TranscriptReducer::KeepRefusals(const OpenCall& call, string_view output, Turn& result) {
+  const string_view command = call.shell ? string_view(call.subject) : "";
+  const std::string lines =
+      RefusalLines({output, command, result.failed, result.outcome_unknown}, lexicon_, cuts_, source_);
+  std::string errors;
+  for (const string_view line : Lines(lines)) {
+    std::optional<AgentRefusal> refusal = agent_->read_refusal != nullptr ? agent_->read_refusal(line) : std::nullopt;
+    if (refusal) result.refusals.push_back(*std::move(refusal));
+    if (!refusal) absl::StrAppend(&errors, line, "\n");
+  }
+  if (!errors.empty()) result.output = WithoutArguments(errors, command, ShellCommand(command).Outline(""), lexicon_);
 }
 
 void TranscriptReducer::AddLateOutput(string_view output, Turn& result) {
@@ -127,12 +139,12 @@ void TranscriptReducer::AddLateOutput(string_view output, Turn& result) {
 }
 
 // Only here are the commands that passed still whole.
-void TranscriptReducer::NoteMends(const Turn& call, Turn& result) {
+void TranscriptReducer::NoteMends(const OpenCall& call, Turn& result) {
   if (result.Refused()) {
     if (refused_.size() >= kRememberedRefusals) refused_.erase(refused_.begin());
-    refused_.push_back({result.id, DeedsOf(call, result.output)});
+    refused_.push_back({result.id, call.Deeds(result.output)});
   } else if (!result.failed && !result.background && !refused_.empty()) {
-    const std::vector<std::string> done = DeedsOf(call, "");
+    const std::vector<std::string> done = call.Deeds("");
     std::erase_if(refused_, [&](const RefusedCall& refused) {
       const bool mended = !refused.deeds.empty() &&
                           absl::c_all_of(refused.deeds, [&](const std::string& deed) { return Has(done, deed); });

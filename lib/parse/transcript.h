@@ -41,10 +41,29 @@ class TranscriptReducer {
     std::vector<std::string> deeds;
   };
 
-  Told Kept(Told told);
+  struct OpenCall {
+    std::string tool;
+    std::string subject;  // a shell command, whole, or a file tool's path
+    std::string workdir;
+    bool shell = false;
+    bool hides_status = false;
+
+    std::vector<std::string> Deeds(string_view errors) const;
+  };
+
+  // Agents run the same commands again and again.
+  struct KnownCommand {
+    int64_t variant = 0;
+    std::string programs;
+    bool hides_status = false;
+  };
+
+  void Keep(Told& told);
   void KeepCall(Turn& call);
-  void KeepResult(Turn& result);
-  void NoteMends(const Turn& call, Turn& result);
+  // `unread` is its output, if the turn does not have that yet.
+  void KeepResult(Turn& result, JsonValue unread = {});
+  void KeepRefusals(const OpenCall& call, string_view output, Turn& result);
+  void NoteMends(const OpenCall& call, Turn& result);
 
   const Lexicon& lexicon_;
   const Agent* agent_;
@@ -55,8 +74,8 @@ class TranscriptReducer {
   int64_t records_ = 0;
   int64_t unknown_records_ = 0;
   bool unknown_telling_ = false;
-  absl::flat_hash_map<std::string, Turn> open_calls_;  // with their commands whole
-  absl::flat_hash_map<size_t, int64_t> variants_;      // by the hash of a command
+  absl::flat_hash_map<std::string, OpenCall> open_calls_;
+  absl::flat_hash_map<size_t, KnownCommand> commands_;  // by the hash of their text
   std::vector<RefusedCall> refused_;
 };
 

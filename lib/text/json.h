@@ -15,6 +15,8 @@
 
 namespace sbdiag {
 
+class LongStrings;
+
 // A view of one value, valid until its reader parses again. Asking a missing value, or one of
 // another type, gives an empty answer, so undocumented formats can be read leniently.
 class JsonValue {
@@ -26,6 +28,11 @@ class JsonValue {
 
   JsonValue operator[](string_view key) const;
   string_view Text() const;
+  // For a long string that ParseInPlace has left: its text with \n, \r, \t, \" and \\ still escaped. It is empty for
+  // any other value, and for a string with other escapes.
+  string_view Undecoded() const;
+  // The same as of its Text, which it seldom needs to decode. `plain` has nothing that JSON must escape.
+  bool StartsWith(string_view plain) const;
   std::string String() const { return std::string(Text()); }
   // A fraction is dropped.
   std::optional<int64_t> Integer() const;
@@ -41,6 +48,7 @@ class JsonValue {
   friend struct JsonElement;
   std::array<std::byte, 24> element_{};  // room for a copy of simdjson's handle
   bool exists_ = false;
+  LongStrings* long_strings_ = nullptr;
 };
 
 class JsonReader {
@@ -54,6 +62,9 @@ class JsonReader {
 
   // Mends invalid UTF-8 and the lone surrogates that JavaScript writes when it cuts a string.
   absl::StatusOr<JsonValue> Parse(string_view text);
+  // The same, but long strings stay in `text`, which the caller keeps alive, and are decoded only if they are asked
+  // for. One that then turns out to be malformed is given as it is spelled.
+  absl::StatusOr<JsonValue> ParseInPlace(string_view text);
 
  private:
   struct State;

@@ -4,19 +4,67 @@
 #include <bit>
 #include <cstring>
 
+#include "lib/text/vectorised.h"
+
 namespace sbdiag {
 
 namespace {
 
-uint32_t FoldedWord(const char* bytes) {
-  uint32_t word = 0;
+// A word is a candidate if it is a short literal's, or if it leads and the word two bytes later follows.
+constexpr uint8_t kAlone = 1;
+constexpr uint8_t kLeads = 2;
+constexpr uint8_t kFollows = 4;
+constexpr size_t kPartBits = 3;
+constexpr size_t kPairedLiteral = LiteralSearch::kShortestLiteral + 2;
+constexpr size_t kWordsInGroup = 16;
+constexpr size_t kGroupsInBatch = 64;
+constexpr size_t kWordsInBatch = kGroupsInBatch * kWordsInGroup;
+
+template <class Word>
+Word Folded(const char* bytes) {
+  Word word = 0;
   std::memcpy(&word, bytes, sizeof word);
-  return word | 0x20202020U;
+  return word | static_cast<Word>(0x20202020U);
 }
 
-template <int kBits>
-uint32_t Slot(uint32_t word) {
-  return (word * 0x9E3779B1U) >> (32 - kBits);
+// Fifteen bits, from sixteen-bit arithmetic, of which every vector unit has plenty.
+uint16_t HashOfWord(const char* bytes) {
+  const uint32_t first = Folded<uint16_t>(bytes);
+  const uint32_t second = Folded<uint16_t>(bytes + 2);
+  const auto mixed =
+      static_cast<uint16_t>(static_cast<uint16_t>((first * 0x9E37U) >> 16) + first * 0x3779U + second * 0x6A09U);
+  return mixed >> 1;
+}
+
+// Of a short literal's word, or of a pair. `next` is the hash of the word that follows, or 0 for none.
+size_t HashOfPair(uint32_t hash, uint32_t next) { return (((hash << 16) + next) * 0x9E3779B1U) >> 16; }
+
+constexpr size_t kBytesInGroup = 2 * kWordsInGroup;
+
+// It reads two bytes past the last group.
+SBDIAG_VECTORISED void HashGroups(const char* __restrict bytes, size_t groups, uint16_t* __restrict hashes) {
+  for (size_t i = 0; i < groups * kWordsInGroup; ++i) hashes[i] = HashOfWord(bytes + (2 * i));
+}
+
+// Hashes the words of a batch, and of one group more. Returns how many groups the batch has.
+size_t HashBatch(string_view text, uint16_t* hashes) {
+  const size_t whole = std::min((std::max<size_t>(text.size(), 2) - 2) / kBytesInGroup, kGroupsInBatch + 1);
+  HashGroups(text.data(), whole, hashes);
+  if (whole > kGroupsInBatch) return kGroupsInBatch;
+  std::array<char, kBytesInGroup + 2> last{};
+  text.copy(last.data(), last.size(), whole * kBytesInGroup);
+  HashGroups(last.data(), 1, hashes + (whole * kWordsInGroup));
+  if (whole == kGroupsInBatch) return kGroupsInBatch;
+  hashes[(whole + 1) * kWordsInGroup] = 0;
+  return whole + 1;
+}
+
+// Those of its first word are in the lowest bits, and `after` is above them all.
+uint64_t PartsOfGroup(const uint8_t* sieve, const uint16_t* hashes, uint64_t after) {
+  uint64_t parts = 0;
+#pragma GCC unroll 16
+  for (size_t n = kWordsInGroup; n-- > 0;) parts = (parts << kPartBits) + sieve[hashes[n]];
+  return parts | (after << (kPartBits * kWordsInGroup));
 }
 
 bool StartsFolded(string_view text, const std::string& lower) {
@@ -27,22 +75,22 @@ bool StartsFolded(string_view text, const std::string& lower) {
   return true;
 }
 
-// Where the five bytes start that text is least likely to hold: rare letters, and the end of one word with the start of
-// the next.
-size_t RarestPart(string_view lower) {
+// Where the `size` bytes start that text is least likely to hold: rare letters, and the end of one word with the start
+// of the next.
+size_t RarestPart(string_view lower, size_t size) {
   constexpr string_view kByFrequency = "etaoinsrlcdhupmfgbywvkxjqz";
   const auto rarity = [&](size_t start) {
     size_t sum = 0;
-    for (size_t i = 0; i < LiteralSearch::kShortestLiteral; ++i) {
+    for (size_t i = 0; i < size; ++i) {
       const char c = lower[start + i];
-      const size_t rank = c >= 'a' && c <= 'z' ? kByFrequency.find(c) : c != ' ' ? 20 : i == 2 ? 30 : 0;
-      sum += i == 0 || i == 4 ? rank : 2 * rank;
+      const bool inner = i >= 2 && i + 2 < size;
+      const size_t rank = c >= 'a' && c <= 'z' ? kByFrequency.find(c) : c != ' ' ? 20 : inner ? 30 : 0;
+      sum += i == 0 || i + 1 == size ? rank : 2 * rank;
     }
     return sum;
   };
   std::pair<size_t, size_t> best;
-  for (size_t start = 0; start + LiteralSearch::kShortestLiteral <= lower.size(); ++start)
-    best = std::max(best, {rarity(start), start});
+  for (size_t start = 0; start + size <= lower.size(); ++start) best = std::max(best, {rarity(start), start});
   return best.second;
 }
 
@@ -51,23 +99,27 @@ size_t RarestPart(string_view lower) {
 void LiteralSearch::Add(string_view literal, int id) {
   if (literal.size() < kShortestLiteral) return;
   const std::string& lower = literals_.emplace_back(absl::AsciiStrToLower(literal));
-  const size_t part = RarestPart(lower);
+  const bool paired = lower.size() >= kPairedLiteral;
+  const size_t part = RarestPart(lower, paired ? kPairedLiteral : kShortestLiteral);
   for (const size_t offset : {part, part + 1}) {
-    const uint32_t word = FoldedWord(lower.data() + offset);
-    sieve_[Slot<kSieveBits>(word)] = 1;
-    uint16_t& slot = slots_[Slot<kSlotBits>(word)];
-    entries_.push_back({word, static_cast<uint32_t>(offset), static_cast<uint32_t>(literals_.size() - 1), id, slot});
+    const char* word = lower.data() + offset;
+    sieve_[HashOfWord(word)] |= paired ? kLeads : kAlone;
+    if (paired) sieve_[HashOfWord(word + 2)] |= kFollows;
+    pairs_[HashOfPair(HashOfWord(word), paired ? HashOfWord(word + 2) : 0)] = true;
+    uint16_t& slot = slots_[HashOfWord(word) % slots_.size()];
+    entries_.push_back(
+        {Folded<uint32_t>(word), static_cast<uint32_t>(offset), static_cast<uint32_t>(literals_.size() - 1), id, slot});
     slot = static_cast<uint16_t>(entries_.size());
   }
 }
 
 template <class OnHit>
 size_t LiteralSearch::Scan(string_view text, OnHit stop) const {
-  const char* bytes = text.data();
-  const auto sifted = [&](size_t at) -> unsigned { return sieve_[Slot<kSieveBits>(FoldedWord(bytes + at))]; };
   const auto verify = [&](size_t at) {
-    const uint32_t word = FoldedWord(bytes + at);
-    for (uint16_t link = slots_[Slot<kSlotBits>(word)]; link != 0; link = entries_[link - 1].next) {
+    if (at + 4 > text.size()) return false;
+    const auto word = Folded<uint32_t>(text.data() + at);
+    for (uint16_t link = slots_[HashOfWord(text.data() + at) % slots_.size()]; link != 0;
+         link = entries_[link - 1].next) {
       const Entry& entry = entries_[link - 1];
       if (entry.word == word && at >= entry.offset &&
           StartsFolded(text.substr(at - entry.offset), literals_[entry.literal]) && stop(entry.id))
@@ -75,18 +127,29 @@ size_t LiteralSearch::Scan(string_view text, OnHit stop) const {
     }
     return false;
   };
-  size_t at = 0;
-  // Sixteen positions for each branch, since the branch cannot be predicted.
-  for (; at + 34 <= text.size(); at += 32) {
-    unsigned hits = 0;
-#pragma GCC unroll 16
-    for (size_t n = 0; n < 16; ++n) hits = (2 * hits) + sifted(at + 30 - (2 * n));
-    for (; hits != 0; hits &= hits - 1) {
-      if (const size_t hit = at + (2 * static_cast<size_t>(std::countr_zero(hits))); verify(hit)) return hit;
+  std::array<uint16_t, kWordsInBatch + kWordsInGroup> hashes;
+  std::array<uint64_t, kGroupsInBatch> hits;
+  for (size_t batch = 0; batch < text.size(); batch += 2 * kWordsInBatch) {
+    const size_t groups = HashBatch(text.substr(batch), hashes.data());
+    // No branch depends on the text here, since it could not be predicted.
+    uint64_t groups_hit = 0;
+    uint64_t after = sieve_[hashes[groups * kWordsInGroup]];
+    for (size_t group = groups; group-- > 0;) {
+      const uint64_t parts = PartsOfGroup(sieve_.data(), &hashes[group * kWordsInGroup], after);
+      after = parts & 7;
+      constexpr uint64_t kEachWord = ((uint64_t{1} << (kPartBits * kWordsInGroup)) - 1) / 7;
+      hits[group] = (parts | ((parts >> 1) & (parts >> (kPartBits + 2)))) & kEachWord;
+      groups_hit = (2 * groups_hit) + static_cast<uint64_t>(hits[group] != 0);
     }
-  }
-  for (; at + 4 <= text.size(); at += 2) {
-    if (sifted(at) != 0 && verify(at)) return at;
+    for (; groups_hit != 0; groups_hit &= groups_hit - 1) {
+      const auto group = static_cast<size_t>(std::countr_zero(groups_hit));
+      for (uint64_t left = hits[group]; left != 0; left &= left - 1) {
+        const size_t n = (group * kWordsInGroup) + (static_cast<unsigned>(std::countr_zero(left)) / kPartBits);
+        // Mostly one literal's word leads and another's follows.
+        const bool known = pairs_[HashOfPair(hashes[n], hashes[n + 1])] || pairs_[HashOfPair(hashes[n], 0)];
+        if (known && verify(batch + (2 * n))) return batch + (2 * n);
+      }
+    }
   }
   return kNowhere;
 }

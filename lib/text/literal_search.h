@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -9,9 +10,9 @@
 
 namespace sbdiag {
 
-// Finds any of a few hundred literals, ignoring ASCII case, in one pass that hashes a four-byte
-// word at every second position. It is built in microseconds and its speed does not depend on the
-// number of literals, which is why new rules cost nothing on large logs.
+// Finds any of a few hundred literals, ignoring ASCII case, in one pass that hashes a four-byte word at every second
+// position. It is built in microseconds and its speed hardly depends on the number of literals, which is why new rules
+// cost nothing on large logs.
 class LiteralSearch {
  public:
   // Stepping by two needs two overlapping words from each literal.
@@ -37,10 +38,9 @@ class LiteralSearch {
   template <class OnHit>
   size_t Scan(string_view text, OnHit stop) const;
 
-  static constexpr int kSieveBits = 15;
-  static constexpr int kSlotBits = 12;
-  std::array<uint8_t, size_t{1} << kSieveBits> sieve_{};
-  std::array<uint16_t, size_t{1} << kSlotBits> slots_{};
+  std::array<uint8_t, size_t{1} << 15> sieve_{};  // by a word's hash: the parts that it plays in literals
+  std::bitset<size_t{1} << 16> pairs_;
+  std::array<uint16_t, size_t{1} << 12> slots_{};
   std::vector<Entry> entries_;
   std::vector<std::string> literals_;
 };

@@ -85,8 +85,11 @@ std::vector<string_view> Words(string_view text) {
 }
 
 std::vector<string_view> Lines(string_view text) {
-  std::vector<string_view> lines = absl::StrSplit(text, '\n');
-  if (!lines.empty() && lines.back().empty()) lines.pop_back();
+  std::vector<string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(lines.back().size() + 1, text.size()));
+  }
   return lines;
 }
 

@@ -1,5 +1,6 @@
 #include "lib/text/timestamps.h"
 
+#include <chrono>
 #include <cmath>
 
 #include "absl/strings/str_replace.h"
@@ -61,7 +62,7 @@ std::optional<int64_t> DaysSinceEpoch(int year, int month, int day) {
 
 }  // namespace
 
-std::optional<Stamp> ParseStamp(string_view text, absl::TimeZone fallback) {
+[[gnu::flatten]] std::optional<Stamp> ParseStamp(string_view text, absl::TimeZone fallback) {
   const auto start = static_cast<size_t>(At(text, 0) == '[');
   if (text.size() < start + 19) return std::nullopt;
   const string_view body = text.substr(start);
@@ -159,8 +160,24 @@ absl::StatusOr<absl::TimeZone> ParseZone(string_view text) {
 }
 
 std::string FormatUtc(absl::Time time) {
-  const bool whole = absl::FromUnixSeconds(absl::ToUnixSeconds(time)) == time;
-  return absl::FormatTime(whole ? "%E4Y-%m-%dT%H:%M:%SZ" : "%E4Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone());
+  const int64_t seconds = absl::ToUnixSeconds(time);
+  const bool whole = absl::FromUnixSeconds(seconds) == time;
+  // Writing the digits here takes a tenth of the time, and a bundle has a time on each line.
+  if (seconds < 0 || seconds > int64_t{200} * 1'000'000'000)
+    return absl::FormatTime(whole ? "%E4Y-%m-%dT%H:%M:%SZ" : "%E4Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone());
+  const std::chrono::year_month_day date(std::chrono::sys_days(std::chrono::days(seconds / 86'400)));
+  std::string text = whole ? "0000-00-00T00:00:00Z" : "0000-00-00T00:00:00.000000Z";
+  const auto put = [&](size_t last, int64_t number) {
+    for (; number > 0; number /= 10) text[last--] = static_cast<char>('0' + (number % 10));
+  };
+  put(3, static_cast<int>(date.year()));
+  put(6, static_cast<unsigned>(date.month()));
+  put(9, static_cast<unsigned>(date.day()));
+  put(12, seconds / 3600 % 24);
+  put(15, seconds / 60 % 60);
+  put(18, seconds % 60);
+  if (!whole) put(25, absl::ToUnixMicros(time) % 1'000'000);
+  return text;
 }
 
 std::string ZoneLabel(absl::Time time, absl::TimeZone zone) {

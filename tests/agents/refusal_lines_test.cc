@@ -1,5 +1,6 @@
 #include "lib/parse/refusal_lines.h"
 
+#include "lib/parse/transcript.h"
 #include "tests/support.h"
 
 namespace sbdiag {
@@ -54,6 +55,36 @@ TEST(RefusalLines, AnErrorLateInALongLineIsKept) {
   EXPECT_THAT(kept, testing::HasSubstr(" open /a/b: permission denied "));
   EXPECT_LT(kept.size(), 1'100U);
   EXPECT_TRUE(cuts.empty());
+}
+
+TEST(RefusalLines, AreFoundInLongOutputHoweverItIsEscaped) {
+  static const Lexicon kLexicon(BuiltInRules().vocabulary);
+  const struct {
+    const char* command;
+    const char* line;
+    const char* kept;
+  } cases[] = {
+      {"make", "touch: /a: Operation not permitted", "touch: /a: Operation not permitted\n"},
+      {"make", R"(touch: \/a: Op\u00e9ration non permise)", "touch: /a: Opération non permise\n"},
+      {"make", "all is well", ""},
+      {"make", "zip error: Could not create output file (/a.zip)", ""},
+      {"make | tail", "zip error: Could not create output file (/a.zip)",
+       "zip error: Could not create output file (/a.zip)\n"},
+  };
+  const std::string start = R"({"sessionId":"s","timestamp":"2026-07-21T00:00:00Z","message":{"content":[{"type":)";
+  for (const auto& one : cases) {
+    for (const size_t filler : {0U, 700U, 5'000U}) {
+      const std::string around = absl::StrCat("\\n", std::string(filler, 'x'), "\\n");
+      const std::string call =
+          absl::StrCat(start, R"("tool_use","id":"a","name":"Bash","input":{"command":")", one.command, R"("}}]}})");
+      const std::string result =
+          absl::StrCat(start, R"("tool_result","tool_use_id":"a","content":")", around, one.line, around, R"("}]}})");
+      TranscriptReducer reducer(kLexicon);
+      JsonReader json;
+      reducer.Reduce(json.ParseInPlace(call).value());
+      EXPECT_EQ(reducer.Reduce(json.ParseInPlace(result).value()).turns.at(0).output, one.kept) << filler << one.line;
+    }
+  }
 }
 
 TEST(RefusalLines, AFloodIsCountedAndAWeakOneCrowdsNothingOut) {

@@ -12,7 +12,7 @@ void Fuzz(string_view bytes) {
     for (const Turn& turn : told.turns) Require(json.Parse(FactLine(turn)).ok(), "a kept turn is JSON");
   };
   for (const string_view line : Lines(bytes)) {
-    if (const absl::StatusOr<JsonValue> record = json.Parse(line); record.ok()) check(reducer.Reduce(*record));
+    if (const absl::StatusOr<JsonValue> record = json.ParseInPlace(line); record.ok()) check(reducer.Reduce(*record));
   }
   check(reducer.End());
 }

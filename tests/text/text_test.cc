@@ -65,6 +65,69 @@ TEST(LiteralSearch, AgreesWithNaiveSearch) {
   }
 }
 
+TEST(LiteralSearch, FindsEachLiteralAtEveryDistanceFromBothEnds) {
+  LiteralSearch search;
+  const std::vector<std::string> literals = {"EPERM", "EACCES", "EDEADLK", "not permitted"};
+  for (const std::string& literal : literals) search.Add(literal, 0);
+  for (const std::string& literal : literals) {
+    for (size_t before = 0; before < 2'200; before += before == 70 ? 1'930 : 1) {
+      for (size_t after = 0; after < 40; ++after) {
+        const std::string text = std::string(before, '.') + literal + std::string(after, '.');
+        ASSERT_LT(search.Locate(text) - before, literal.size()) << before << literal << after;
+      }
+      ASSERT_FALSE(search.Contains(std::string(before, '.') + literal.substr(0, literal.size() - 1)));
+    }
+  }
+}
+
+TEST(Timestamps, AreWrittenAsAbseilWritesThem) {
+  std::mt19937_64 random(2);
+  for (int round = 0; round < 20'000; ++round) {
+    const absl::Time second = absl::FromUnixSeconds(static_cast<int64_t>(random() % 260'000'000'000) - 1'000'000'000);
+    const absl::Time finer = second + absl::Nanoseconds(1 + (random() % 999'999'999));
+    ASSERT_EQ(FormatUtc(second), absl::FormatTime("%E4Y-%m-%dT%H:%M:%SZ", second, absl::UTCTimeZone()));
+    ASSERT_EQ(FormatUtc(finer), absl::FormatTime("%E4Y-%m-%dT%H:%M:%E6SZ", finer, absl::UTCTimeZone()));
+  }
+}
+
+TEST(Json, LongStringsLeftInPlaceReadTheSame) {
+  const std::vector<std::string> pieces = {"\\\"", "\\\\", "\\n", "\\/", "\\u00e9", "\\u0000", "é", ":", "u"};
+  std::mt19937 random(3);
+  const auto text = [&] {
+    std::string made;
+    const size_t kinds = random() % 2 == 0 ? 3 : pieces.size();
+    for (size_t n = random() % 30; n > 0; --n)
+      made += std::string(random() % 3 * (random() % 90), 'x') + pieces[random() % kinds];
+    return made;
+  };
+  JsonReader whole;
+  JsonReader in_place;
+  int undecoded = 0;
+  for (int round = 0; round < 3'000; ++round) {
+    const std::string first = text();
+    const std::string json = absl::StrCat(R"({"a":")", first, R"(",")", text(), R"( " : [")", first, "\",",
+                                          std::string(random() % 2 * 600, ' '), "\"", text(), "\"]}");
+    const JsonValue expected = whole.Parse(json).value();
+    const JsonValue value = in_place.ParseInPlace(json).value();
+    ASSERT_EQ(value.Strings(), expected.Strings()) << json;
+    ASSERT_EQ(value.Members()[1].first, expected.Members()[1].first);
+    ASSERT_EQ(JsonReader().Parse(value.Dump())->Dump(), expected.Dump());
+    if (value["a"].Undecoded().empty()) continue;
+    ++undecoded;
+    ASSERT_EQ(value["a"].Undecoded(), first);
+    ASSERT_FALSE(absl::StrContains(first, "\\u00") || absl::StrContains(first, "\\/"));
+  }
+  EXPECT_GT(undecoded, 100);
+}
+
+TEST(Json, DamageIsNotHiddenByALongString) {
+  const std::string start = R"({"a":")" + std::string(2'000, 'x');
+  JsonReader reader;
+  EXPECT_FALSE(reader.ParseInPlace(start).ok());
+  EXPECT_FALSE(reader.ParseInPlace(start + R"({"b":1})").ok());
+  EXPECT_FALSE(reader.ParseInPlace(start + std::string(512, '\0') + R"(x"})").ok());
+}
+
 TEST(Json, MendsCutStringsAndBoundsDepth) {
   JsonReader reader;
   EXPECT_EQ(reader.Parse(R"({"a":"x\ud83d"})").value()["a"].Text(), "x\xef\xbf\xbd");
