@@ -5,6 +5,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "lib/bundle/limits.h"
+#include "lib/facts/repeated_turns.h"
 #include "lib/text/errors.h"
 #include "lib/text/paths.h"
 #include "lib/text/pattern.h"
@@ -63,7 +64,9 @@ absl::StatusOr<BundleText> BundleText::Read(const Input& input) {
 void BundleText::AddFile(SourceKind source, string_view content) {
   static const Pattern kBare(R"(^(?:\[[A-Z]+\]|…|\[sbdiag\] left out \d+ lines? since \S+)$)");
   JsonReader json;
+  RepeatedTurns turns;
   for (const string_view line : Lines(content)) {
+    if (source == SourceKind::kTranscript && turns.Next(line)) continue;
     const JsonValue value = source != SourceKind::kSessionLog && absl::StartsWith(line, "{")
                                 ? json.Parse(line).value_or(JsonValue())
                                 : JsonValue();

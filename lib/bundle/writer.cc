@@ -47,16 +47,19 @@ bool AddMember(archive* writer, const std::string& name, const std::string& byte
 absl::StatusOr<std::string> PackBundle(Bundle& bundle, string_view file_name) {
   std::vector<ManifestEntry>& sources = bundle.manifest.sources;
   std::set<std::string> taken = {kManifestName};
+  size_t bytes = 0;
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!bundle.contents[i].empty()) sources[i].name = MemberName(sources[i].name, taken);
     sources[i].size = static_cast<int64_t>(bundle.contents[i].size());
+    bytes += bundle.contents[i].size();
     sources[i].sha256 = bundle.contents[i].empty() ? "" : Sha256Of(bundle.contents[i]);
   }
   std::string packed;
+  packed.reserve(bytes + (2'048 * sources.size()) + 16'384);  // with the headers and the manifest
   const std::unique_ptr<archive, decltype(&archive_write_free)> owner(archive_write_new(), archive_write_free);
   archive* writer = owner.get();
   archive_write_set_format_pax_restricted(writer);
-  archive_write_set_bytes_in_last_block(writer, 1);
+  archive_write_set_bytes_per_block(writer, 0);  // no padding, and no buffer
   if (absl::EndsWith(file_name, ".gz") || absl::EndsWith(file_name, ".tgz")) archive_write_add_filter_gzip(writer);
   if (absl::EndsWith(file_name, ".zst") || absl::EndsWith(file_name, ".tzst")) archive_write_add_filter_zstd(writer);
   bool written = archive_write_open(writer, &packed, nullptr, Append, nullptr) == ARCHIVE_OK &&

@@ -93,17 +93,20 @@ LogText AbridgeLog(string_view text, const Plan& plan, size_t budget) {
   return {writer.Take(), cuts.StatusOf("")};
 }
 
-LogText AbridgeTurns(std::vector<Turn> turns, const Window& window, size_t budget) {
+TurnLines AbridgeTurns(std::vector<Turn>& turns, size_t budget) {
   constexpr size_t kBytesEach = 160;
-  std::erase_if(turns, [&](const Turn& turn) { return !window.Holds(turn.time); });
-  absl::flat_hash_set<std::string> failing;
+  absl::flat_hash_set<string_view> refused;
+  absl::flat_hash_set<string_view> failed;
   for (const Turn& turn : turns) {
-    if (turn.Refused() || !turn.mends.empty()) failing.insert(turn.id);
+    if (turn.Refused() || !turn.mends.empty()) refused.insert(turn.id);
+    if (turn.failed) failed.insert(turn.id);
   }
   // Past the budget, one call in so many stands for the rest.
   const size_t stride = 1 + (turns.size() * kBytesEach / budget);
-  absl::flat_hash_set<std::string> sampled;
-  LogText log;
+  absl::flat_hash_set<string_view> sampled;
+  sampled.reserve(turns.size() / stride);
+  TurnLines lines;
+  lines.all.reserve(turns.size() / stride * kBytesEach);
   Cuts cuts;
   Turn last;
   size_t calls = 0;
@@ -113,11 +116,11 @@ LogText AbridgeTurns(std::vector<Turn> turns, const Window& window, size_t budge
     if (turn.type == TurnType::kCall && calls++ % stride == 0) sampled.insert(turn.id);
     const bool near_end = turns.size() - i <= 10;
     const bool news = !turn.version.empty() && turn.version != last.version;
-    const bool wanted = turn.type == TurnType::kNote
-                            ? notes++ % stride == 0
-                            : stride == 1 || sampled.contains(turn.id) || failing.contains(turn.id);
+    const bool telling = !refused.empty() && refused.contains(turn.id);
+    const bool wanted =
+        turn.type == TurnType::kNote ? notes++ % stride == 0 : stride == 1 || telling || sampled.contains(turn.id);
     if (!wanted && !near_end && !news) continue;
-    if (log.text.size() > 2 * budget && !near_end) {
+    if (lines.all.size() > 2 * budget && !near_end) {
       if (turn.Refused()) cuts.Count(kErrorsInBudget, "", 1);
       continue;
     }
@@ -125,10 +128,13 @@ LogText AbridgeTurns(std::vector<Turn> turns, const Window& window, size_t budge
       if (turn.*member == last.*member) (turn.*member).clear();
       if (!(turn.*member).empty()) last.*member = turn.*member;
     }
-    log.text += FactLine(turn);
+    const size_t start = lines.all.size();
+    AppendFactLine(turn, lines.all);
+    if (telling || !turn.version.empty() || !turn.cwd.empty() || (!failed.empty() && failed.contains(turn.id)))
+      lines.eventful.append(lines.all, start);
   }
-  log.status = cuts.StatusOf("");
-  return log;
+  lines.status = cuts.StatusOf("");
+  return lines;
 }
 
 }  // namespace sbdiag

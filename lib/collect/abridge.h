@@ -13,7 +13,13 @@ namespace sbdiag {
 // `budget` bytes so are ordinary lines; lines that say how many went keep the log's cadence.
 LogText AbridgeLog(string_view text, const Plan& plan, size_t budget);
 
-// The turns of the window, as fact lines. Past `budget` bytes, uneventful ones are thinned out.
-LogText AbridgeTurns(std::vector<Turn> turns, const Window& window, size_t budget);
+struct TurnLines {
+  std::string all;
+  std::string eventful;  // of those, the calls that failed or mended one, and the changes of folder and version
+  absl::Status status;
+};
+
+// The turns as fact lines. Past `budget` bytes, uneventful ones are thinned out.
+TurnLines AbridgeTurns(std::vector<Turn>& turns, size_t budget);
 
 }  // namespace sbdiag

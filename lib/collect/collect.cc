@@ -160,7 +160,7 @@ Evidence ReadPieces(const std::vector<Piece>& pieces, const Vocabulary& vocabula
   const ReadOptions options{.zone = zone};
   EvidenceBuilder builder(lexicon, options);
   for (const Piece& piece : pieces) {
-    MemoryStream bytes(piece.content);
+    MemoryStream bytes(piece.essentials ? *piece.essentials : piece.content);
     if (piece.entry.kind != SourceKind::kSystemLog)
       ReadBundleMember(bytes, piece.entry, builder).IgnoreError();  // `analyze` reports it
   }

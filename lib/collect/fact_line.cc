@@ -1,7 +1,5 @@
 #include "lib/collect/fact_line.h"
 
-#include <algorithm>
-
 #include "lib/facts/evidence.h"
 #include "lib/facts/to_json.h"
 
@@ -11,57 +9,69 @@ namespace {
 
 // Most values are short plain words, and a large collection writes a million of them.
 template <class T>
-std::string JsonText(const T& value) {
+void AppendJson(const T& value, std::string& line) {
   if constexpr (std::is_same_v<T, std::string>) {
-    if (std::all_of(value.begin(), value.end(), [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }))
-      return absl::StrCat("\"", value, "\"");
+    bool plain = true;
+    for (const char c : value) plain &= c >= ' ' && c <= '~' && c != '"' && c != '\\';
+    if (plain) return (line += '"').append(value).push_back('"');
   } else if constexpr (Spelled<T>) {
-    return JsonText(Name(value));
+    return (line += '"').append(Name(value)).push_back('"');
   } else if constexpr (std::is_same_v<T, absl::Time>) {
-    return JsonText(FormatUtc(value));
+    return (line += '"').append(FormatUtc(value)).push_back('"');
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return void(line += value ? "true" : "false");
+  } else if constexpr (std::is_integral_v<T>) {
+    return absl::StrAppend(&line, value);
   }
-  std::string text = DumpJson(ToJson(value));
-  text.pop_back();
-  return text;
+  line += DumpJson(ToJson(value));
+  line.pop_back();
 }
 
 template <class T>
-bool IsDefault(const T& value, const Json& usual) {
-  if constexpr (std::is_same_v<T, std::string>) {
-    return value == usual.get_ref<const std::string&>();
-  } else if constexpr (kIsVector<T>) {
+bool IsDefault(const T& value, const T& usual) {
+  if constexpr (kIsVector<T>) {
     return value.empty() && usual.empty();
+  } else if constexpr (kIsOptional<T>) {
+    return !value && !usual;
+  } else if constexpr (HasFields<T>) {
+    return ToJson(value) == ToJson(usual);
   } else {
-    return !Spelled<T> && ToJson(value) == usual;
+    return !Spelled<T> && value == usual;
   }
 }
 
 }  // namespace
 
 template <class Fact>
-std::string FactLine(const Fact& fact) {
-  static const Json kDefaults = ToJson(Fact());
-  auto usual = kDefaults.begin();
-  std::string line = absl::StrCat(R"({"fact":")", Fact::kKind, "\"");
-  Fact::Fields(fact, [&](const char* name, const auto& member) {
-    if (!IsDefault(member, *usual++)) absl::StrAppend(&line, ",\"", name, "\":", JsonText(member));
+void AppendFactLine(const Fact& fact, std::string& lines) {
+  static const Fact kDefault{};
+  static const std::vector<const void*> kDefaults = [] {
+    std::vector<const void*> members;
+    Fact::Fields(kDefault, [&](const char* /*name*/, const auto& member) { members.push_back(&member); });
+    return members;
+  }();
+  const void* const* usual = kDefaults.data();
+  lines.append(R"({"fact":")").append(Fact::kKind) += '"';
+  Fact::Fields(fact, [&]<class T>(const char* name, const T& member) {
+    if (!IsDefault(member, *static_cast<const T*>(*usual++)))
+      AppendJson(member, lines.append(",\"").append(name) += "\":");
   });
-  return line + "}\n";
+  lines += "}\n";
 }
 
-template std::string FactLine(const Account&);
-template std::string FactLine(const Change&);
-template std::string FactLine(const IpcLimit&);
-template std::string FactLine(const Machine&);
-template std::string FactLine(const Mount&);
-template std::string FactLine(const PathState&);
-template std::string FactLine(const Policy&);
-template std::string FactLine(const Probe&);
-template std::string FactLine(const Process&);
-template std::string FactLine(const Segment&);
-template std::string FactLine(const Session&);
-template std::string FactLine(const Setting&);
-template std::string FactLine(const TccGrant&);
-template std::string FactLine(const Turn&);
+template void AppendFactLine(const Account&, std::string&);
+template void AppendFactLine(const Change&, std::string&);
+template void AppendFactLine(const IpcLimit&, std::string&);
+template void AppendFactLine(const Machine&, std::string&);
+template void AppendFactLine(const Mount&, std::string&);
+template void AppendFactLine(const PathState&, std::string&);
+template void AppendFactLine(const Policy&, std::string&);
+template void AppendFactLine(const Probe&, std::string&);
+template void AppendFactLine(const Process&, std::string&);
+template void AppendFactLine(const Segment&, std::string&);
+template void AppendFactLine(const Session&, std::string&);
+template void AppendFactLine(const Setting&, std::string&);
+template void AppendFactLine(const TccGrant&, std::string&);
+template void AppendFactLine(const Turn&, std::string&);
 
 }  // namespace sbdiag

@@ -10,12 +10,19 @@ namespace sbdiag {
 // A fact as a line of a bundle's file. Fields that hold their defaults are left out.
 // Defined for the kinds of fact that lib/parse/fact_lines.cc reads, and for turns.
 template <class Fact>
-std::string FactLine(const Fact& fact);
+void AppendFactLine(const Fact& fact, std::string& lines);
+
+template <class Fact>
+std::string FactLine(const Fact& fact) {
+  std::string line;
+  AppendFactLine(fact, line);
+  return line;
+}
 
 template <class Fact>
 std::string FactLines(const std::vector<Fact>& facts) {
   std::string lines;
-  for (const Fact& fact : facts) lines += FactLine(fact);
+  for (const Fact& fact : facts) AppendFactLine(fact, lines);
   return lines;
 }
 

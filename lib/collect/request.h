@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@ namespace sbdiag {
 struct Piece {
   ManifestEntry entry;
   std::string content;
+  // The lines that the second round of collectors needs, if that is less than all.
+  std::optional<std::string> essentials;
 };
 
 struct NamedAccount {

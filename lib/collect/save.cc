@@ -48,7 +48,7 @@ void RedactBundle(Bundle& bundle, Redactor& redactor) {
   if (redactor.aliases()) {
     LearnNames(bundle, redactor);
     redactor.LearnFields(manifest);
-    for (const std::string& content : bundle.contents) redactor.Learn(content);
+    for (const std::string& content : bundle.contents) redactor.LearnLines(content);
   }
   std::vector<Source> losses;
   redactor.cuts().Mark(losses);

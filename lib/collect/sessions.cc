@@ -24,7 +24,8 @@ class TranscriptCollector : public MemberVisitor {
   TranscriptCollector(const Plan& plan, Session& session)
       : plan_(plan), session_(session), reducer_(*plan.lexicon, session.agent) {}
 
-  LogText Collect(const Descriptor& file, const FoundLog& found, size_t budget) {
+  TurnLines Collect(const Descriptor& file, const FoundLog& found, size_t budget) {
+    turns_.reserve(8'192);  // to move turns costs more than to reserve memory that is never touched
     FileStream stream(file);
     if (!found.row.empty()) {
       status_.Update(
@@ -42,10 +43,10 @@ class TranscriptCollector : public MemberVisitor {
     // The record that named the folder may lie before the window, or in another file.
     if (!turns_.empty() && turns_[0].cwd.empty()) turns_[0].cwd = session_.cwd;
     const std::string policies = turns_.empty() ? "" : FactLines(policies_);
-    LogText log = AbridgeTurns(std::move(turns_), plan_.window, budget);
+    const TurnLines lines = AbridgeTurns(turns_, budget);
     absl::Status status = reducer_.status();
-    for (const absl::Status& other : {log.status, status_, reducer_.cuts().StatusOf("")}) status.Update(other);
-    return {policies + log.text, status};
+    for (const absl::Status& other : {lines.status, status_, reducer_.cuts().StatusOf("")}) status.Update(other);
+    return {policies + lines.all, policies + lines.eventful, status};
   }
 
   absl::Status OnMember(const std::string& name, ByteStream& bytes) override {
@@ -77,13 +78,13 @@ class TranscriptCollector : public MemberVisitor {
 
   void ReadRecord(string_view text) {
     if (Trim(text).empty()) return;
-    const absl::StatusOr<JsonValue> record = json_.Parse(text);
+    const absl::StatusOr<JsonValue> record = json_.ParseInPlace(text);
     if (!record.ok())
       return status_.Update(absl::DataLossError(absl::StrCat("a record is ", record.status().message())));
     Take(reducer_.Reduce(*record));
   }
 
-  void Take(Told told) {
+  void Take(Told&& told) {
     for (Turn& turn : told.turns) {
       Note(turn);
       if (plan_.window.Holds(turn.time)) turns_.push_back(std::move(turn));
@@ -154,14 +155,20 @@ std::optional<Piece> CollectFile(const Plan& plan, const FoundLog& found, size_t
   const absl::StatusOr<FileInfo> info = plan.host->Stat(found.path);
   const absl::StatusOr<Descriptor> file = plan.host->Open(found.path);
   LogText log{"", file.status()};
-  if (file.ok())
-    log = found.kind == SourceKind::kTranscript ? TranscriptCollector(plan, session).Collect(*file, found, budget)
-                                                : CollectLog(plan, *file, budget, session);
+  std::optional<std::string> essentials;
+  if (file.ok() && found.kind == SourceKind::kTranscript) {
+    TurnLines lines = TranscriptCollector(plan, session).Collect(*file, found, budget);
+    log = {std::move(lines.all), lines.status};
+    essentials = std::move(lines.eventful);
+  } else if (file.ok()) {
+    log = CollectLog(plan, *file, budget, session);
+  }
   if (log.text.empty() && log.status.ok() && !found.named) return std::nullopt;
   const std::string name = found.kind == SourceKind::kTranscript ? "turns.jsonl" : "log.txt";
   Piece piece = MakePiece(
       absl::StrCat("sessions/", session.account.empty() ? "other" : session.account, "/", session.id, "/", name),
       found.kind, std::move(log.text), log.status);
+  piece.essentials = std::move(essentials);
   piece.entry.path = found.path;
   piece.entry.account = session.account;
   piece.entry.session = session.id;

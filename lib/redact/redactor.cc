@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
+#include "lib/facts/repeated_turns.h"
 #include "lib/facts/to_json.h"
 #include "lib/redact/names.h"
 #include "lib/redact/secrets.h"
@@ -189,6 +190,19 @@ void Redactor::Learn(string_view text) {
   for (const Match& tag : CommandTag().FindAll(text)) Learn(DecodeTag(tag));
 }
 
+void Redactor::LearnLines(string_view text) {
+  if (!aliases_) return;
+  RepeatedTurns turns;
+  std::string news;
+  for (const string_view line : Lines(text)) {
+    const std::optional<RepeatedTurns::Repeat> repeat = turns.Next(line);
+    // No name can stand in an id that is one word, unless it is a command's tag.
+    if (repeat && repeat->one_word && !absl::StrContains(repeat->id, "CMD64_")) continue;
+    absl::StrAppend(&news, repeat ? absl::StrCat("\"", repeat->id, "\"") : line, "\n");
+  }
+  Learn(news);
+}
+
 void Redactor::Compile() {
   if (std::exchange(compiled_, true)) return;
   std::vector<std::string> names;
@@ -283,6 +297,23 @@ bool Redactor::MayChange(string_view text) {
          absl::StrContains(text, "\\u") || (aliases_ && (AddressBook::MayHoldAddress(text) || any_name_.Matches(text)));
 }
 
+std::vector<uint8_t> Redactor::LinesThatMayChange(const std::vector<string_view>& lines) {
+  RepeatedTurns turns;
+  std::vector<uint8_t> may_change(lines.size());
+  std::vector<std::pair<size_t, string_view>> ids;  // of the lines in which nothing else may
+  std::string all_ids;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const std::optional<RepeatedTurns::Repeat> repeat = turns.Next(lines[i]);
+    may_change[i] = repeat ? may_change[repeat->first] : MayChange(lines[i]);
+    if (!repeat || may_change[i] != 0) continue;
+    if (ids.empty() || ids.back().second != repeat->id) all_ids.append(repeat->id.data(), repeat->id.size()) += '"';
+    ids.emplace_back(i, repeat->id);
+  }
+  if (ids.empty() || !MayChange(all_ids)) return may_change;
+  for (const auto& [i, id] : ids) may_change[i] = MayChange(id);
+  return may_change;
+}
+
 std::string Redactor::ApplyToLines(string_view text) {
   std::string result;
   result.reserve(text.size());
@@ -295,14 +326,17 @@ std::string Redactor::ApplyToLines(string_view text) {
     result += DumpJson(json);
     return true;
   };
+  const std::vector<string_view> lines = Lines(text);
+  const std::vector<uint8_t> may_change = LinesThatMayChange(lines);
   bool in_key = false;
-  for (const string_view line : Lines(text)) {
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const string_view line = lines[i];
     static const Pattern kKeyBody(R"((?:^|\s)[A-Za-z0-9+/=]{16,}\r?$|^[A-Za-z0-9+/=]+\r?$|-----END )");
     in_key = in_key && kKeyBody.Matches(line);
     if (in_key) {
       absl::StrAppend(&result, kMasked, "\n");
-    } else if (!MayChange(line)) {
-      absl::StrAppend(&result, line, "\n");
+    } else if (may_change[i] == 0) {
+      result.append(line.data(), line.size()).push_back('\n');
     } else if (!add_json(line)) {
       in_key = absl::StrContains(line, "PRIVATE KEY") && absl::StrContains(line, "-----BEGIN") &&
                !absl::StrContains(line, "-----END");

@@ -42,6 +42,8 @@ class Redactor {
   void AddBundle(string_view file_name);
   // Adds all that FindNames finds.
   void Learn(string_view text);
+  // The same for a bundle's file, whose repeats it passes over.
+  void LearnLines(string_view text);
 
   std::string Apply(string_view text);
   // For a file of lines, any of which may be JSON; those stay valid JSON.
@@ -65,6 +67,7 @@ class Redactor {
   bool HasRoomFor();
   void Compile();
   bool MayChange(string_view text);
+  std::vector<uint8_t> LinesThatMayChange(const std::vector<string_view>& lines);
   std::string ApplyOnce(string_view text);
   std::string Alias(string_view text);
 

@@ -196,6 +196,24 @@ TEST(Redactor, JsonStaysJsonAndKeysSpanLines) {
             "[masked]\n[masked]\n[masked]\nnext line\n");
 }
 
+TEST(Redactor, ARepeatedTurnIsRedactedAsIfItStoodAlone) {
+  std::string text;
+  for (const char* rest : {"", R"(,"command":"ren.oda","variant":7,"shell":true)"}) {
+    for (const char* id : {"t1", "t2", "ren.oda", "Lenas-MacBook-Pro", "ghp_abcdefghijklmnopqrst", "t3"})
+      absl::StrAppend(&text, R"({"fact":"turn","time":"2026-07-21T00:00:00Z","type":"call","id":")", id, "\"", rest,
+                      "}\n");
+  }
+  Redactor together = Redactor::Create(true, {}).value();
+  together.AddUser("ren.oda");
+  Redactor alone = together;
+  together.LearnLines(text);
+  alone.Learn(text);
+  std::string expected;
+  for (const string_view line : Lines(text)) expected += alone.ApplyToLines(line);
+  EXPECT_EQ(together.ApplyToLines(text), expected);
+  EXPECT_THAT(expected, testing::Not(testing::ContainsRegex("oda|Lena|ghp_")));
+}
+
 TEST(Redactor, IsIdempotent) {
   std::mt19937 random(5);
   for (int round = 0; round < 200; ++round) {
