@@ -43,6 +43,13 @@ if(SBDIAG_FUZZERS)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
+if(LINUX AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # For lib/text/vectorised.h. musl's loader cannot choose between them.
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(__GLIBC__ features.h SBDIAG_HAS_GLIBC)
+  add_compile_definitions($<$<BOOL:${SBDIAG_HAS_GLIBC}>:SBDIAG_AVX2_CLONES>)
+endif()
+
 include(cmake/dependencies.cmake)
 
 file(GLOB_RECURSE rule_files CONFIGURE_DEPENDS rules/*.json)

@@ -55,6 +55,18 @@ bool Wrote(JsonValue record) {
 }
 
 // A command that exits with an error is a `success` here too, and only its last words tell.
+// From the tag with which the tool ends a command's output, such as "<exited with exit code 1>".
+std::optional<int64_t> ExitCodeIn(string_view output) {
+  constexpr string_view kWords = "exit code ";
+  for (size_t end = output.rfind('>'); end != kNowhere && end > 0; end = output.rfind('>', end - 1)) {
+    const size_t digits = output.find_last_not_of("-0123456789", end - 1) + 1;
+    const size_t tag =
+        absl::EndsWith(output.substr(0, digits), kWords) ? output.find_last_of("<>\n", digits - 1) : kNowhere;
+    if (tag != kNowhere && output[tag] == '<') return ToInteger(output.substr(digits, end - digits));
+  }
+  return std::nullopt;
+}
+
 bool ReadHook(absl::Time now, JsonValue input, Told& told) {
   const JsonValue result = input["toolResult"];
   if (!input["toolName"].IsString() || OneOf(result["resultType"].Text(), {"denied", "rejected"})) return false;
@@ -66,10 +78,7 @@ bool ReadHook(absl::Time now, JsonValue input, Told& told) {
   told.Call(now, "", input["toolName"].Text(), arguments[arguments["path"].Exists() ? "path" : "command"].Text()).cwd =
       input["cwd"].String();
   const string_view output = result.IsObject() ? result["textResultForLlm"].Text() : input["error"].Text();
-  const string_view ending = output.substr(std::min(output.rfind('<'), output.size()));
-  told.Result(now, "", output,
-              result["resultType"].Text() != "success" ||
-                  (absl::StrContains(ending, "exit code ") && !absl::StrContains(ending, "exit code 0>")));
+  told.Result(now, "", output, result["resultType"].Text() != "success" || ExitCodeIn(output).value_or(0) != 0);
   return true;
 }
 
@@ -123,11 +132,10 @@ class Events : public Dialect {
 
   // A command that exits with an error is still a `success` of the tool.
   void ReadResult(absl::Time time, JsonValue data, Told& told) {
-    static const Pattern kExit(R"(<[^<>\n]*exit code (-?\d+)>)");
     const JsonValue error = data["error"];
     const string_view output = error.IsObject() ? error["message"].Text() : data["result"]["content"].Text();
     std::optional<int64_t> exit_code = data["shellExecution"]["exitCode"].Integer();
-    if (!exit_code) exit_code = ToInteger(kExit.Find(output)[1]);
+    if (!exit_code) exit_code = ExitCodeIn(output);
     Turn& turn = told.Result(time, data["toolCallId"].Text(), output,
                              data["success"].Bool() == false || exit_code.value_or(0) != 0);
     turn.sandboxed = data["sandboxed"].Bool();

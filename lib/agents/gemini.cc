@@ -2,6 +2,7 @@
 // `security.toolSandboxing` puts one around each command.
 #include <set>
 
+#include "absl/strings/strip.h"
 #include "lib/agents/agent.h"
 #include "lib/agents/dialect.h"
 #include "lib/agents/session_settings.h"
@@ -144,19 +145,40 @@ void ReadExpansion(string_view error, Turn& turn) {
   turn.sandboxed = true;
 }
 
-void ReadShellResult(JsonValue display, Turn& turn) {
-  static const Pattern kLabel(R"((?m)\A(?:Command: (?s:.*?)\nDirectory: .*\n)|^(?:Output|Stdout|Stderr): )");
-  static const Pattern kExit(R"((?m)^Exit Code: (-?\d+)$)");
+// Takes the shell tool's own lines and labels out of `text`, and returns whether it has a label or an exit code.
+bool ReadShellText(string_view text, Turn& turn) {
+  static const Pattern kHeading(R"(\ACommand: (?s:.*?)\nDirectory: .*\n)");
   // The shell lists its background jobs in a file under /tmp, which the sandbox on Linux has replaced with its own.
-  static const Pattern kPrivateTmp(R"((?m)^.*/gemini-shell-\w+/bgpids\.tmp: No such file or directory *$)");
-  // A long or hooked result is replaced in what the model is given, and stays whole in what the user was shown.
-  if (!turn.failed && !kLabel.Matches(turn.output) && !kExit.Matches(turn.output)) {
-    turn.outcome_unknown = true;
-    if (display.IsString()) turn.output = display.String();
+  static const Pattern kPrivateTmp(R"(/gemini-shell-\w+/bgpids\.tmp: No such file or directory *$)");
+  const size_t heading = absl::StartsWith(text, "Command: ") ? kHeading.Find(text)[0].size() : 0;
+  bool labelled = heading > 0;
+  std::optional<int64_t> exit_code;
+  std::string output;
+  output.reserve(text.size() + 1);
+  for (string_view line : Lines(text.substr(heading))) {
+    if (absl::ConsumePrefix(&line, "Output: ") || absl::ConsumePrefix(&line, "Stdout: ") ||
+        absl::ConsumePrefix(&line, "Stderr: ")) {
+      labelled = true;
+    } else if (absl::StartsWith(line, "Exit Code: ")) {
+      // The tool's own comes last, after any that the command printed.
+      if (const std::optional<int64_t> code = ToInteger(line.substr(line.find(':') + 2))) exit_code = code;
+    }
+    if (absl::EndsWith(absl::StripTrailingAsciiWhitespace(line), "or directory") && kPrivateTmp.Matches(line)) {
+      turn.sandboxed = true;
+      line = "";
+    }
+    output.append(line.data(), line.size()).push_back('\n');
   }
-  if (const Match exit = kExit.Find(turn.output); exit && exit[1] != "0") turn.failed = true;
-  if (kPrivateTmp.Matches(turn.output)) turn.sandboxed = true;
-  turn.output = kPrivateTmp.Replace(kLabel.Replace(turn.output, ""), "");
+  turn.failed |= exit_code.value_or(0) != 0;
+  turn.output = std::move(output);
+  return labelled || exit_code;
+}
+
+void ReadShellResult(JsonValue display, Turn& turn) {
+  if (ReadShellText(turn.output, turn) || turn.failed) return;
+  // A long or hooked result is replaced in what the model is given, and stays whole in what the user was shown.
+  turn.outcome_unknown = true;
+  if (display.IsString()) ReadShellText(display.Text(), turn);
 }
 
 bool ReadHook(absl::Time now, JsonValue input, Told& told) {
@@ -173,15 +195,7 @@ bool ReadHook(absl::Time now, JsonValue input, Told& told) {
   const bool expansion = error["type"].Text() == "sandbox_expansion_required";
   Turn& result =
       told.Result(now, "", TextOfBlocks(response[expansion ? "returnDisplay" : "llmContent"]), error.IsObject());
-  // A plain success needs no pattern, each of which takes longer to compile than a quiet call may.
-  const bool plain = !result.failed && absl::StrContains(result.output, "Output: ") &&
-                     !absl::StrContains(result.output, "Exit Code: ") &&
-                     !absl::StrContains(result.output, "bgpids.tmp");
-  if (plain) {
-    result.output.erase(0, result.output.find("Output: ") + string_view("Output: ").size());
-  } else if (input["tool_name"].Text() == "run_shell_command") {
-    ReadShellResult(response["returnDisplay"], result);
-  }
+  if (input["tool_name"].Text() == "run_shell_command") ReadShellResult(response["returnDisplay"], result);
   if (expansion) result.sandboxed = true;
   return true;
 }

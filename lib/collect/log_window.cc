@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "absl/functional/function_ref.h"
 #include "absl/strings/strip.h"
 #include "lib/bundle/limits.h"
 #include "lib/parse/log_excerpt.h"
@@ -22,23 +23,35 @@ int64_t SizeOf(const Descriptor& file) {
   return fstat(file.get(), &info) == 0 ? info.st_size : 0;
 }
 
-// The lines that lie wholly in [from, to).
-LogText ReadLines(const Descriptor& file, int64_t from, int64_t to, int64_t size) {
-  const int64_t start = std::max<int64_t>(from - 1, 0);
-  FileStream stream(file, start, to);
-  std::string text(static_cast<size_t>(to - start), '\0');
-  text.resize(stream.Read(text.data(), text.size()));
-  if (to < size) text.resize(text.rfind('\n') + 1);
-  if (from > 0) text.erase(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  return {std::move(text), stream.status()};
+// Gives the lines that lie wholly in [from, to) of a file of `size` bytes, until `visit` returns false.
+absl::Status VisitLines(const Descriptor& file, int64_t from, int64_t to, int64_t size,
+                        absl::FunctionRef<bool(string_view)> visit) {
+  FileStream stream(file, std::max<int64_t>(from - 1, 0), to);
+  bool whole = from == 0;  // whether the first line in hand is
+  std::string buffer(static_cast<size_t>(std::min<int64_t>(to - from + 2, 1 << 18)), '\0');
+  size_t held = 0;
+  while (const size_t got = stream.Read(buffer.data() + held, buffer.size() - held)) {
+    string_view rest(buffer.data(), held + got);
+    for (size_t end = rest.find('\n', held); end != kNowhere; end = rest.find('\n')) {
+      if (std::exchange(whole, true) && !visit(absl::StripSuffix(rest.substr(0, end), "\r"))) return absl::OkStatus();
+      rest.remove_prefix(end + 1);
+    }
+    held = rest.size();
+    std::memmove(buffer.data(), rest.data(), held);
+    if (held == buffer.size()) buffer.resize(2 * held);
+  }
+  const string_view last(buffer.data(), held);
+  if (whole && to == size && !last.empty() && (last.front() != '{' || last.back() == '}')) visit(last);
+  return stream.status();
 }
 
 When FirstTimeAfter(const Descriptor& file, int64_t offset, int64_t size, absl::TimeZone zone) {
   for (int64_t span = kProbeBytes; span <= static_cast<int64_t>(kMaxLineBytes); span *= 8) {
-    const LogText piece = ReadLines(file, offset, std::min(offset + span, size), size);
-    for (const string_view line : Lines(piece.text)) {
-      if (const When time = TimeOfLine(line, zone)) return time;
-    }
+    When time;
+    VisitLines(file, offset, std::min(offset + span, size), size, [&](string_view line) {
+      return !(time = TimeOfLine(line, zone));
+    }).IgnoreError();  // reading the window will meet it again
+    if (time) return time;
     if (offset + span >= size) break;
   }
   return std::nullopt;
@@ -68,23 +81,11 @@ absl::Status VisitWindow(const Descriptor& file, const Window& window, absl::Tim
   const int64_t to =
       runs_past ? std::clamp(Bisect(file, size, *window.until + kSlack, zone).second + (1 << 20), from, size) : size;
   const int64_t start = std::max(from, to - kMostBytes);
-  FileStream stream(file, std::max<int64_t>(start - 1, 0), to);
-  bool whole = start == 0;  // whether the first line in hand is
-  std::string buffer(static_cast<size_t>(std::min<int64_t>(to - start + 2, 1 << 18)), '\0');
-  size_t held = 0;
-  while (const size_t got = stream.Read(buffer.data() + held, buffer.size() - held)) {
-    string_view rest(buffer.data(), held + got);
-    for (size_t end = rest.find('\n', held); end != kNowhere; end = rest.find('\n')) {
-      if (std::exchange(whole, true)) visit(absl::StripSuffix(rest.substr(0, end), "\r"));
-      rest.remove_prefix(end + 1);
-    }
-    held = rest.size();
-    std::memmove(buffer.data(), rest.data(), held);
-    if (held == buffer.size()) buffer.resize(2 * held);
-  }
-  const string_view last(buffer.data(), held);
-  if (whole && to == size && !last.empty() && (last.front() != '{' || last.back() == '}')) visit(last);
-  if (!stream.status().ok() || start == from) return stream.status();
+  absl::Status status = VisitLines(file, start, to, size, [&](string_view line) {
+    visit(line);
+    return true;
+  });
+  if (!status.ok() || start == from) return status;
   return absl::OutOfRangeError("the window holds more than 48 MiB of it; only the last of that was read");
 }
 
@@ -97,9 +98,13 @@ LogText ReadWindow(const Descriptor& file, const Window& window, absl::TimeZone 
 When NewestTime(const Descriptor& file, absl::TimeZone zone) {
   const int64_t size = SizeOf(file);
   for (int64_t span = kProbeBytes; span <= static_cast<int64_t>(kMaxLineBytes); span *= 8) {
-    const LogText tail = ReadLines(file, std::max<int64_t>(size - span, 0), size, size);
-    for (std::vector<string_view> lines = Lines(tail.text); !lines.empty(); lines.pop_back()) {
-      if (const When time = TimeOfLine(Trim(lines.back()), zone)) return time;
+    std::vector<std::string> lines;
+    VisitLines(file, std::max<int64_t>(size - span, 0), size, size, [&](string_view line) {
+      lines.emplace_back(Trim(line));
+      return true;
+    }).IgnoreError();  // as above
+    for (; !lines.empty(); lines.pop_back()) {
+      if (const When time = TimeOfLine(lines.back(), zone)) return time;
     }
     if (span >= size) break;
   }

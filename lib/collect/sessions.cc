@@ -100,14 +100,9 @@ class TranscriptCollector : public MemberVisitor {
     const std::string& mark = reducer_.agent().policy_mark;
     const auto refused = std::find_if(turns_.begin(), turns_.end(), [](const Turn& turn) { return turn.Refused(); });
     if (mark.empty() || refused == turns_.end() || (!policies_.empty() && policies_[0].time <= refused->time)) return;
-    const std::string before = ReadWindow(file, {.until = plan_.window.since}, plan_.zone).text;
-    const size_t at = before.rfind(mark);
-    if (at == kNowhere) return;
-    const size_t start = before.rfind('\n', at) + 1;
-    const JsonValue record =
-        json_.Parse(string_view(before).substr(start, before.find('\n', at) - start)).value_or(JsonValue());
-    const Told told = TranscriptReducer(*plan_.lexicon, reducer_.agent().id).Reduce(record);
-    policies_.insert(policies_.begin(), told.policies.begin(), told.policies.end());
+    const std::vector<Policy> earlier = LastStatedPolicies(
+        ReadWindow(file, {.until = plan_.window.since}, plan_.zone).text, reducer_.agent(), *plan_.lexicon);
+    policies_.insert(policies_.begin(), earlier.begin(), earlier.end());
   }
 
   // A background command's result says only where its output goes, and its end only that it ended.

@@ -171,9 +171,7 @@ std::optional<Blocker> CheckRight(const PathState& path, char right, const Actor
 
 std::optional<Blocker> CheckFlags(const PathState& path, bool adds_entry, const Actor& actor) {
   for (const std::string& flag : path.flags) {
-    if (!OneOf(flag, {"uchg", "schg", "immutable"}) &&
-        (adds_entry || !OneOf(flag, {"uappnd", "sappnd", "append-only"})))
-      continue;
+    if (!IsImmutableFlag(flag) && (adds_entry || !IsAppendOnlyFlag(flag))) continue;
     Blocker blocker = Block(path, BlockerType::kFlag, "EPERM", absl::StrCat("has the ", flag, " flag"), actor);
     blocker.entry = flag;
     return blocker;

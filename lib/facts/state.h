@@ -38,6 +38,10 @@ struct Machine {
   }
 };
 
+// Of a path's flags, those that forbid every change, and those that forbid all but additions.
+inline bool IsImmutableFlag(string_view flag) { return OneOf(flag, {"uchg", "schg", "immutable"}); }
+inline bool IsAppendOnlyFlag(string_view flag) { return OneOf(flag, {"uappnd", "sappnd", "append-only"}); }
+
 struct PathState {
   static constexpr const char* kKind = "path";
   std::string path;

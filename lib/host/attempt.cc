@@ -42,7 +42,7 @@ void Create(std::string folder, bool really, Probe& probe) {
 bool IsLocked(const std::string& path) {
   struct stat info{};
   return lstat(path.c_str(), &info) == 0 && absl::c_any_of(native::FileFlags(path, info), [](const std::string& flag) {
-           return OneOf(flag, {"immutable", "append-only", "uchg", "schg", "uappnd", "sappnd"});
+           return IsImmutableFlag(flag) || IsAppendOnlyFlag(flag);
          });
 }
 

@@ -56,17 +56,7 @@ std::vector<Policy> StatedPolicy(const Host& host, const Lexicon& lexicon, const
       !IsUnder(host.Resolve(transcript), host.Resolve(account.path)))
     return {};
   const absl::StatusOr<Descriptor> file = host.Open(transcript);
-  const std::string text = file.ok() ? ReadWindow(*file, {}, absl::UTCTimeZone()).text : "";
-  JsonReader json;
-  for (size_t at = text.rfind(agent.policy_mark); at != kNowhere;) {
-    const size_t start = text.rfind('\n', at) + 1;
-    const JsonValue record =
-        json.Parse(string_view(text).substr(start, text.find('\n', at) - start)).value_or(JsonValue());
-    if (Told told = TranscriptReducer(lexicon, agent.id).Reduce(record); !told.policies.empty())
-      return std::move(told.policies);
-    at = start == 0 ? kNowhere : text.rfind(agent.policy_mark, start - 1);
-  }
-  return {};
+  return LastStatedPolicies(file.ok() ? ReadWindow(*file, {}, absl::UTCTimeZone()).text : "", agent, lexicon);
 }
 
 // Whether the policy may hide a path that the call named. A link that the sandbox could have made may lead through one.

@@ -150,7 +150,7 @@ void SessionTail::Read(const std::string& path, Log& log, const std::string& tex
     JsonReader json;
     turns = FactLines(policy_);
     for (const string_view line : Lines(text)) {
-      const Told told = log.reducer->Reduce(json.Parse(line).value_or(JsonValue()));
+      const Told told = log.reducer->Reduce(json.ParseInPlace(line).value_or(JsonValue()));
       if (!told.policies.empty()) policy_ = {told.policies.back()};
       absl::StrAppend(&turns, FactLines(told.policies));
       for (const Turn& turn : told.turns) {

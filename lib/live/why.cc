@@ -27,6 +27,8 @@ std::vector<Access> AccessesToTry(const WhyRequest& request, bool folder) {
 absl::StatusOr<std::vector<Probe>> ProbeHere(const std::shared_ptr<const LiveHost>& host, const WhyRequest& request) {
   const absl::StatusOr<FileInfo> info =
       Within<FileInfo>(request.patience, [host, path = request.path] { return host->Stat(path); });
+  if (request.access == Access::kList && info.ok() && info->type != FileType::kFolder)
+    return SystemError(request.path, ENOTDIR);
   std::vector<Probe> probes;
   for (const Access access : AccessesToTry(request, info.ok() && info->type == FileType::kFolder)) {
     probes.push_back(TryAccess(host, request.path, access, request.really_create, request.patience));
@@ -152,6 +154,8 @@ absl::StatusOr<std::vector<Probe>> ProbeFor(const std::shared_ptr<const LiveHost
   const PathState* leaf = index.Find(index.Resolve(request.path));
   if (leaf != nullptr && leaf->error == "ENOENT" && request.access != Access::kWrite)
     return SystemError(request.path, ENOENT);
+  if (leaf != nullptr && leaf->error.empty() && leaf->type != FileType::kFolder && request.access == Access::kList)
+    return SystemError(request.path, ENOTDIR);
   Actor actor{process->uid, process->uid == machine.uid ? machine.user : "", process->gids, !process->gids.empty()};
   if (leaf != nullptr && leaf->uid == process->uid) actor.name = leaf->owner;
   std::vector<Probe> probes;

@@ -8,6 +8,7 @@
 
 #include "lib/bundle/limits.h"
 #include "lib/bundle/manifest.h"
+#include "lib/parse/bundle_reader.h"
 #include "lib/parse/encoding.h"
 #include "lib/parse/logstore/log_store.h"
 #include "lib/parse/member_reader.h"
@@ -15,53 +16,12 @@
 #include "lib/parse/store_folders.h"
 #include "lib/parse/tcc_database.h"
 #include "lib/parse/text_reader.h"
-#include "lib/text/digest.h"
 #include "lib/text/errors.h"
 #include "lib/text/paths.h"
 
 namespace sbdiag {
 
 namespace {
-
-class HashedStream : public ByteStream {
- public:
-  explicit HashedStream(ByteStream& bytes) : bytes_(bytes) {}
-  std::string Finish() {
-    Drain();
-    return digest_.Finish();
-  }
-
- protected:
-  absl::StatusOr<size_t> ReadSome(char* buffer, size_t size) override {
-    const size_t count = bytes_.Read(buffer, size);
-    digest_.Add({buffer, count});
-    if (count == 0 && !bytes_.status().ok()) return bytes_.status();
-    return count;
-  }
-
- private:
-  ByteStream& bytes_;
-  Sha256 digest_;
-};
-
-// The kind of fact that a source is read for, and that may be missing when it was not read in full.
-const char* FactOf(SourceKind kind) {
-  static constexpr std::pair<SourceKind, const char*> kFacts[] = {{SourceKind::kSystemLog, Denial::kKind},
-                                                                  {SourceKind::kTcc, TccGrant::kKind},
-                                                                  {SourceKind::kPaths, PathState::kKind},
-                                                                  {SourceKind::kAccount, Setting::kKind},
-                                                                  {SourceKind::kSession, Session::kKind},
-                                                                  {SourceKind::kProcesses, Process::kKind},
-                                                                  {SourceKind::kIpc, Segment::kKind},
-                                                                  {SourceKind::kMachine, Machine::kKind},
-                                                                  {SourceKind::kUpdates, Change::kKind},
-                                                                  {SourceKind::kProbes, Probe::kKind},
-                                                                  {SourceKind::kProfile, ""}};
-  for (const auto& [known, fact] : kFacts) {
-    if (known == kind) return fact;
-  }
-  return Failure::kKind;
-}
 
 absl::Status SeveralMachines() {
   return absl::FailedPreconditionError(
@@ -90,11 +50,7 @@ class InputReader : public MemberVisitor {
     const int64_t index = members_++;
     if (IsFinderFile(name)) return absl::OkStatus();
     if (BaseName(name) == kManifestName && LooksLikeManifest(bytes.Peek(512))) return OpenBundle(name, bytes);
-    if (const auto listed = expected_.find(name); listed != expected_.end()) {
-      ReadListed(listed->second, bytes);
-      expected_.erase(listed);
-      return absl::OkStatus();
-    }
+    if (bundle_.ReadIfListed(name, bytes)) return absl::OkStatus();
     const StoreFile part = SniffStoreFile(bytes.Peek(8));
     const bool alone = name == input_.name();
     if (!alone) folders_.Note(name, part == StoreFile::kTrace);
@@ -115,14 +71,12 @@ class InputReader : public MemberVisitor {
   absl::Status Finish() {
     if (bundles_ + folders_.CountSysdiagnoses() > 1) return About(input_.name(), SeveralMachines());
     evidence_.collected |= folders_.CountSysdiagnoses() > 0;
-    builder_.SetProvenance(Provenance::kCollected);
-    for (const auto& [name, entry] : expected_)
-      AddRow(entry.name, entry.kind, absl::OutOfRangeError("listed in the manifest, but the bundle ends before it"));
+    bundle_.Finish();
     if (absl::Status status = ReadWaiting(); !status.ok()) return status;
     for (const std::string& folder : folders_.MissingPersist()) {
       Begin(folder, Provenance::kExported);
-      AddRow(Label(folder), SourceKind::kSystemLog,
-             absl::OutOfRangeError("the log store lacks this folder, where denials are kept"));
+      rows_.Add(Label(folder), SourceKind::kSystemLog,
+                absl::OutOfRangeError("the log store lacks this folder, where denials are kept"));
     }
     for (const auto& [name, database] : databases_) ReadDatabase(name, database);
     for (const auto& [name, wal] : write_ahead_logs_) {
@@ -147,28 +101,13 @@ class InputReader : public MemberVisitor {
     builder_.SetProvenance(folder && folder->sysdiagnose ? Provenance::kCollected : loose);
   }
 
-  void AddRow(const std::string& label, SourceKind kind, const absl::Status& status) {
-    // The count of cuts is searched by source, so of a flood of bad files only the rows tell.
-    constexpr int kMostCounted = 1'000;
-    // A link or a picture, which is unsupported, hides nothing. A store that cannot be decoded does.
-    const bool lost = !status.ok() && (!absl::IsUnimplemented(status) || kind == SourceKind::kSystemLog);
-    Source row{.name = label, .kind = kind, .provenance = builder_.provenance()};
-    if (lost && counted_++ < kMostCounted) {
-      evidence_.cuts.Refused(status, FactOf(kind), label);
-    } else {
-      row.status = StatusFor(status);
-      row.detail = MessageOf(status);
-    }
-    evidence_.sources.push_back(std::move(row));
-  }
-
   void AddSource(const std::string& name, SourceKind kind, const absl::Status& status) {
     first_problem_.Update(status);
     understood_ |= status.ok();
     if (absl::IsInvalidArgument(status)) {
-      AddRow(Label(name), SourceKind::kText, absl::UnimplementedError(status.message()));
+      rows_.Add(Label(name), SourceKind::kText, absl::UnimplementedError(status.message()));
     } else {
-      AddRow(Label(name), kind, status);
+      rows_.Add(Label(name), kind, status);
     }
     if (!status.ok() && absl::EndsWith(name, "-wal")) unread_logs_[name] = status;
   }
@@ -192,69 +131,21 @@ class InputReader : public MemberVisitor {
     absl::Status status = input_.Walk(read);
     for (const auto& [folder, names] : passed_over) {
       Begin(JoinPath(folder, "*"), Provenance::kExported);
-      AddRow(Label(JoinPath(folder, "*")), SourceKind::kText,
-             absl::UnimplementedError(absl::StrCat(Plural(static_cast<int64_t>(names.size()), "other file"),
-                                                   " of a log store or sysdiagnose passed over: ", Listing(names),
-                                                   ". Name one to have it read.")));
+      rows_.Add(Label(JoinPath(folder, "*")), SourceKind::kText,
+                absl::UnimplementedError(absl::StrCat(Plural(static_cast<int64_t>(names.size()), "other file"),
+                                                      " of a log store or sysdiagnose passed over: ", Listing(names),
+                                                      ". Name one to have it read.")));
     }
     return status;
   }
 
   absl::Status OpenBundle(const std::string& name, ByteStream& bytes) {
     if (++bundles_ > 1) return SeveralMachines();
-    const absl::StatusOr<std::string> text = bytes.ReadAll(kMaxDocumentBytes);
-    const absl::StatusOr<Manifest> manifest = text.ok() ? ReadManifest(*text) : text.status();
-    if (absl::IsFailedPrecondition(manifest.status())) return manifest.status();
-    evidence_.collected = true;
-    builder_.SetProvenance(Provenance::kCollected);
-    if (!manifest.ok()) {
-      AddSource(name, SourceKind::kArchive, About(kManifestName, manifest.status()));
-      return absl::OkStatus();
-    }
-    understood_ = true;
-    evidence_.aliased = manifest->aliased;
-    evidence_.collected_at = manifest->created;
-    evidence_.window = manifest->window;
-    KeepLatest(evidence_.newest, manifest->window.until);
-    if (const absl::StatusOr<absl::TimeZone> zone = ParseZone(manifest->time_zone); zone.ok()) {
-      builder_.SetBundleZone(*zone);
-    } else if (manifest->utc_offset_s) {
-      builder_.SetBundleZone(absl::FixedTimeZone(static_cast<int>(*manifest->utc_offset_s % 86'400)));
-    }
-    for (ManifestEntry entry : manifest->sources) {
-      const std::string member = JoinPath(Parent(name), entry.name);
-      entry.name = Label(entry.name);
-      if (entry.sha256.empty()) {
-        evidence_.sources.push_back(AsCollected(entry));
-      } else {
-        expected_[member] = std::move(entry);
-      }
-    }
+    absl::Status status = bundle_.Open(name, bytes, [&](const std::string& member) { return Label(member); });
+    if (absl::IsFailedPrecondition(status)) return status;
+    understood_ |= status.ok();
+    if (!status.ok()) AddSource(name, SourceKind::kArchive, About(kManifestName, status));
     return absl::OkStatus();
-  }
-
-  static Source AsCollected(const ManifestEntry& entry) {
-    return {entry.name,
-            entry.kind,
-            entry.status,
-            entry.advice.empty() ? entry.reason : absl::StrCat(entry.reason, ". ", entry.advice),
-            Provenance::kCollected,
-            entry.exit_status};
-  }
-
-  void ReadListed(const ManifestEntry& entry, ByteStream& bytes) {
-    builder_.SetProvenance(Provenance::kCollected);
-    HashedStream hashed(bytes);
-    absl::Status status = ReadBundleMember(hashed, entry, builder_);
-    if (hashed.Finish() != entry.sha256)
-      status = hashed.status().ok()
-                   ? absl::DataLossError("its SHA-256 is not the manifest's: it was changed or damaged")
-                   : hashed.status();
-    if (status.ok()) {
-      evidence_.sources.push_back(AsCollected(entry));
-    } else {
-      AddRow(entry.name, entry.kind, status);
-    }
   }
 
   static bool IsTrace(const std::string& name, ByteStream& bytes) {
@@ -371,7 +262,8 @@ class InputReader : public MemberVisitor {
   std::string label_;
   EvidenceBuilder& builder_;
   Evidence& evidence_;
-  std::map<std::string, ManifestEntry> expected_;
+  SourceRows rows_{builder_};
+  BundleReader bundle_{builder_, rows_};
   std::map<std::string, std::string> databases_;
   std::map<std::string, std::string> write_ahead_logs_;
   std::map<std::string, absl::Status> unread_logs_;
@@ -380,7 +272,6 @@ class InputReader : public MemberVisitor {
   StoreFolders folders_;
   std::set<int64_t> waiting_;  // members, by their place in the walk
   size_t bundles_ = 0;
-  int counted_ = 0;
   bool understood_ = false;
   int64_t members_ = 0;
   absl::Status first_problem_;

@@ -17,6 +17,19 @@ constexpr size_t kRememberedRefusals = 200;
 
 }  // namespace
 
+std::vector<Policy> LastStatedPolicies(string_view lines, const Agent& agent, const Lexicon& lexicon) {
+  JsonReader json;
+  // Other records may hold the mark too.
+  for (size_t at = 0; !agent.policy_mark.empty() && (at = lines.rfind(agent.policy_mark)) != kNowhere;) {
+    const size_t start = lines.rfind('\n', at) + 1;
+    const JsonValue record = json.Parse(lines.substr(start, lines.find('\n', at) - start)).value_or(JsonValue());
+    if (Told told = TranscriptReducer(lexicon, agent.id).Reduce(record); !told.policies.empty())
+      return std::move(told.policies);
+    lines = lines.substr(0, start);
+  }
+  return {};
+}
+
 bool LooksLikeTranscript(string_view head) {
   return absl::StartsWith(head, R"({"fact":"turn")") || absl::StartsWith(head, R"({"fact":"policy")") ||
          LooksLikeAgentTranscript(head);

@@ -79,6 +79,9 @@ class TranscriptReducer {
   std::vector<RefusedCall> refused_;
 };
 
+// Those of the last record in `lines` that states any.
+std::vector<Policy> LastStatedPolicies(string_view lines, const Agent& agent, const Lexicon& lexicon);
+
 // Whether the start of a file is an agent's transcript, or what a bundle keeps of one.
 bool LooksLikeTranscript(string_view head);
 

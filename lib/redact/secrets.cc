@@ -63,11 +63,12 @@ const std::vector<Pattern>& SecretPatterns() {
   return kPatterns;
 }
 
-// "password: Permission denied" is an error about a file of that name, and TOKEN_FILE=/run/token names a file.
+// "password: Permission denied" is an error about a file of that name, TOKEN_FILE=/run/token names a file, and
+// tccd's desired_auth=2 is a code.
 bool IsEvidence(string_view value) {
   static const Pattern kEvidence(
       R"(^(?:(?i:permission|operation|read-only|resource|cannot|denied|failed|unable|no|not)(?: |$)|E(?:PERM|ACCES|ROFS|NOENT)\b|)"
-      R"(…|~/|/(?:Users|home|private|tmp|var|etc|run|opt|usr|Library|Volumes)/))");
+      R"(\d[,;]?$|…|~/|/(?:Users|home|private|tmp|var|etc|run|opt|usr|Library|Volumes)/))");
   return kEvidence.Matches(value);
 }
 

@@ -25,6 +25,17 @@ std::string CodeSpan(string_view text) {
   return absl::StrCat(fence, pad, text, pad, fence);
 }
 
+// A code span, with the sentence's own punctuation and brackets left outside.
+std::string CodeWord(string_view word) {
+  string_view code = word.substr(0, word.find_last_not_of(".,;:") + 1);
+  const auto opened = std::count(code.begin(), code.end(), '(') - std::count(code.begin(), code.end(), ')');
+  const bool enclosed = absl::StartsWith(code, "(") && code.find(')') == code.size() - 1;
+  const size_t start = absl::StartsWith(code, "(") && (opened > 0 || enclosed) ? 1 : 0;
+  if (absl::EndsWith(code, ")") && (opened < 0 || enclosed)) code.remove_suffix(1);
+  if (code.size() <= start) return CodeSpan(word);
+  return absl::StrCat(word.substr(0, start), CodeSpan(code.substr(start)), word.substr(code.size()));
+}
+
 // Backslashes do not stop GitHub from making links, mentions and emoji, so every word that is not plainly
 // prose goes into a code span, where nothing is markup.
 std::string Prose(string_view text) {
@@ -50,8 +61,7 @@ std::string Prose(string_view text) {
     }
     code_start = word.data();
     code_part = parts.size();
-    const size_t end = word.find_last_not_of(".,;:") + 1;
-    parts.push_back(end == 0 ? CodeSpan(word) : absl::StrCat(CodeSpan(word.substr(0, end)), word.substr(end)));
+    parts.push_back(CodeWord(word));
   }
   return Join(parts, " ");
 }

@@ -87,12 +87,19 @@ void AddDiagnoses(const Episode& episode, const DiagnosisContext& context, bool 
         lack && rests_on_silence ? std::vector<Binding>() : table.Match(rule, diagnosis.cuts);
     if (!bindings.empty()) {
       AddFindings(rule, bindings, findings);
-      // Once a cause is confirmed, it no longer matters what else can give such an error.
-      suspected |= rule.type == RuleType::kSuspects || rule.effect == Effect::kConfirmed;
+      suspected |= rule.type == RuleType::kSuspects;
       diagnosis.fired.insert(rule.id);
     } else if (lack && table.Concerns(rule)) {
       not_evaluable.emplace_back(&rule, *lack);
     }
+  }
+  // Once a cause is confirmed, it no longer matters what else can give such an error.
+  if (absl::c_any_of(findings, [](const Finding& finding) { return finding.effect == Effect::kConfirmed; })) {
+    std::erase_if(findings, [&](const Finding& finding) {
+      const bool suspects = finding.rule->type == RuleType::kSuspects;
+      if (suspects) diagnosis.fired.erase(finding.rule->id);
+      return suspects;
+    });
   }
   const std::vector<std::string> confirmed = Weigh(findings, vocabulary.causes, context.os, incident);
   if (may_split && confirmed.size() > 1) {

@@ -73,6 +73,7 @@ class ShellCommand::Splitter {
 
   size_t RedirectSize() const {
     const size_t start = IsDigit(rest_[0]) || rest_[0] == '&' ? 1 : 0;
+    if (start == rest_.size() || (rest_[start] != '<' && rest_[start] != '>')) return 0;
     for (const string_view arrow : {"<<<", "<<-", "<<", ">>", ">&", "<&", ">|", ">", "<"}) {
       if (absl::StartsWith(rest_.substr(start), arrow)) return start + arrow.size();
     }
@@ -81,6 +82,7 @@ class ShellCommand::Splitter {
 
   // Of `<(...)`, `((...))` or `[[ ... ]]`, whose operators start no command; 0 if none comes next.
   size_t ExpressionSize() const {
+    if (IsAlnum(rest_[0])) return 0;
     if (absl::StartsWith(rest_, "<(") || absl::StartsWith(rest_, ">(")) return BracketedSize(2);
     if (absl::StartsWith(rest_, "((")) return BracketedSize(1);
     const size_t end = absl::StartsWith(rest_, "[[ ") ? rest_.find(" ]]") : kNowhere;
@@ -143,10 +145,21 @@ class ShellCommand::Splitter {
     return size > 0;
   }
 
+  // Of the characters that come next and mean nothing to a shell.
+  size_t PlainSize() const {
+    const auto* special =
+        std::find_if(rest_.begin(), rest_.end(), [](char c) { return !IsAlnum(c) && (c < '+' || c > '/'); });
+    return static_cast<size_t>(special - rest_.begin());
+  }
+
   void ReadWord() {
     Word word{.redirect = std::exchange(redirect_, "")};
     bool quoted = false;
     while (!rest_.empty() && (quoted || !absl::StrContains(" \t\r\n;&|()<>", rest_.front()))) {
+      if (const size_t plain = PlainSize(); plain > 0) {
+        word.text.append(Take(plain).data(), plain);
+        continue;
+      }
       if (ReadSubstitution(word.text)) continue;
       const char next = Take(1).front();
       if (next == '"') {

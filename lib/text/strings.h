@@ -19,7 +19,8 @@ inline constexpr size_t kNowhere = string_view::npos;
 
 inline bool OneOf(string_view text, std::initializer_list<string_view> choices) {
   for (const string_view choice : choices) {
-    if (text == choice) return true;
+    // Most choices differ at once, and then need no call of memcmp.
+    if (text.size() == choice.size() && (text.empty() || (text[0] == choice[0] && text == choice))) return true;
   }
   return false;
 }

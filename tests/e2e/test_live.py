@@ -134,6 +134,12 @@ class WhyTest(LiveCase):
         self.assertEqual(self.why(file), ("permissions", "confirmed", str(file)))
         self.assertEqual(self.why(file, "--op", "read"), ("none", None, None))
 
+    def test_a_file_cannot_be_listed(self):
+        file = self.owned("d/f")
+        for whose in ([], ["--pid", os.getpid()]):
+            done = self.sbdiag("why", file, "--op", "list", *whose, code=1)
+            self.assertIn(f"{file}: Not a directory", done.stderr)
+
     def test_a_fifo_does_not_block(self):
         os.mkfifo(self.tmp / "fifo")
         os.chown(self.tmp / "fifo", USER, USER)

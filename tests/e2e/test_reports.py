@@ -55,6 +55,15 @@ class FormatTest(Case):
                     golden.write_text(report)
                 self.assertEqual(report, golden.read_text())
 
+    def test_no_cause_is_suspected_beside_a_confirmed_one(self):
+        error = "touch: /Users/ren/a: Operation not permitted\n"
+        rule = {"id": "mine", "title": "t", "source": "s", "fires": error, "misses": "a", "says": "It may be."}
+        rule |= {"when": [{"fact": "failure"}], "causes": ["keychain"]}
+        rules = self.write("mine/a.json", json.dumps({"suspects": [rule]})).parent
+        for logged in ("", "Sandbox: touch(5) deny(1) file-write-create /Users/ren/a\n"):
+            (incident,) = self.analyze(self.write("paste", error + logged), "--rules", rules)["incidents"]
+            self.assertEqual("keychain" in [each["cause"] for each in incident["hypotheses"]], not logged)
+
     def test_the_machine_that_analyzes_makes_no_difference(self):
         here = self.sbdiag("analyze", RELEASED, "--format", "markdown").stdout
         self.env.update(TZ="America/Lima", HOME="/", USER="other", LC_ALL="C.UTF-8")

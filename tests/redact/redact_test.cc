@@ -30,6 +30,7 @@ const std::vector<std::pair<std::string, std::string>>& Cases() {
       {"mail a.b@example.org about ProjectX", "mail email1@example.invalid about [masked]"},
       {"CMD64_" + absl::Base64Escape("ls /Users/ren.oda") + "_END__k3_SBX",
        "CMD64_" + absl::Base64Escape("ls /Users/user1") + "_END__k3_SBX"},
+      {"desired_auth=2, other_auth=23", "desired_auth=2, other_auth=[masked]"},
       {"cat: /run/secret: Permission denied", "cat: /run/secret: Permission denied"},
   };
   return kCases;

@@ -97,7 +97,7 @@ Subcommand AnalyzeCommand() {
        ParameterFlag(flags->definitions),
        RulesFlag(flags->rules),
        {"--fail-on-incident", "", "Exit with 3 unless the verdict is none", &flags->fail_on_incident}});
-  flags->redaction.AddTo(command, true);
+  flags->redaction.AddTo(command, "Give users and hosts aliases (the default for Markdown and HTML)");
   command.run = [flags](const auto&) { return RunAnalyze(*flags); };
   return command;
 }

@@ -98,7 +98,7 @@ Subcommand CollectCommand() {
       {{"-o,--output", "FILE", "The bundle to write; .gz or .zst compresses it (default: bundle.tar)", &flags->output},
        {"--force", "", "Replace the file if it exists", &flags->force}}};
   flags->selectors.AddTo(command);
-  flags->redaction.AddTo(command, false);
+  flags->redaction.AddTo(command);
   command.run = [flags](const std::vector<std::string>& arguments) { return RunCollect(*flags, arguments); };
   return command;
 }

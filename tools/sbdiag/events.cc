@@ -79,7 +79,7 @@ Subcommand EventsCommand() {
   command.flags.push_back(RulesFlag(flags->rules));
   command.flags.push_back(
       {"--text", "", "Print only the text that a bundle holds, to read before you share it", &flags->text});
-  flags->redaction.AddTo(command, true);
+  flags->redaction.AddTo(command, "Give users and hosts aliases");
   command.run = [flags](const auto&) { return flags->text ? PrintText(*flags) : RunEvents(*flags); };
   return command;
 }

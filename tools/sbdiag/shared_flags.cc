@@ -15,10 +15,8 @@ int UsageOrFailure(const absl::Status& status) {
   return Fail(status, absl::IsInvalidArgument(status) ? kExitUsage : kExitFailed);
 }
 
-void RedactionFlags::AddTo(Subcommand& command, bool offer_redact) {
-  if (offer_redact)
-    command.flags.push_back(
-        {"--redact", "", "Give users and hosts aliases (the default for Markdown and HTML)", &redact});
+void RedactionFlags::AddTo(Subcommand& command, const char* redact_help) {
+  if (redact_help != nullptr) command.flags.push_back({"--redact", "", redact_help, &redact});
   command.flags.push_back(
       {"--no-redact", "", "Keep names of users and hosts; secrets are masked all the same", &no_redact});
   command.flags.push_back({"--mask", "REGEX", "Also mask whatever this matches", &masks});

@@ -20,7 +20,8 @@ struct RedactionFlags {
   bool no_redact = false;
   std::vector<std::string> masks;
 
-  void AddTo(Subcommand& command, bool offer_redact);
+  // Without `redact_help`, there is no --redact.
+  void AddTo(Subcommand& command, const char* redact_help = nullptr);
   absl::StatusOr<Redactor> Make(bool aliases_by_default) const;
 };
 

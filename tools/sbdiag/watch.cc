@@ -76,7 +76,7 @@ Subcommand WatchCommand() {
        {"--out-dir", "DIR", "Where bundles go (default: here)", &flags->out_dir},
        {"--on-event", "COMMAND", "A shell command to run with each event on its standard input", &flags->on_event}}};
   flags->selectors.AddTo(command);
-  flags->redaction.AddTo(command, false);
+  flags->redaction.AddTo(command);
   command.run = [flags](const std::vector<std::string>& arguments) { return RunWatch(*flags, arguments); };
   return command;
 }
