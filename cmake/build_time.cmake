@@ -4,7 +4,7 @@
 
 # These see every line of a large input. The rest run once for each incident, and optimising them for speed would take
 # a third longer.
-set(hot_folders text io facts bundle parse agents)
+set(hot_folders text io facts bundle parse agents collect)
 
 # A precompiled header holds for one set of flags, so only the cold folders have one. clang-tidy reads the sanitized
 # build's commands, and should not depend on it.

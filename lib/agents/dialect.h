@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "lib/facts/policy.h"
 #include "lib/facts/session.h"
 #include "lib/text/json.h"
@@ -20,10 +21,10 @@ struct Told {
   static constexpr size_t kMostOpenCalls = 10'000;
 
   std::string session;
-  std::vector<Turn> turns;
+  absl::InlinedVector<Turn, 1> turns;
   std::vector<Policy> policies;  // "$TMPDIR" may stand for a path
   // Outputs that are still in their record, by the index of their turn. Most are never needed.
-  std::vector<std::pair<size_t, JsonValue>> unread;
+  absl::InlinedVector<std::pair<size_t, JsonValue>, 1> unread;
   int64_t forgotten = 0;  // calls that found no room
 
   // A sign of life. Like the next two, it returns a turn that is valid until another is added.

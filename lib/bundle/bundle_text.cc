@@ -64,9 +64,10 @@ absl::StatusOr<BundleText> BundleText::Read(const Input& input) {
 void BundleText::AddFile(SourceKind source, string_view content) {
   static const Pattern kBare(R"(^(?:\[[A-Z]+\]|…|\[sbdiag\] left out \d+ lines? since \S+)$)");
   JsonReader json;
-  RepeatedTurns turns;
-  for (const string_view line : Lines(content)) {
-    if (source == SourceKind::kTranscript && turns.Next(line)) continue;
+  const std::vector<FileLine> lines = LinesWithRepeats(content);
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const string_view line = lines[i].text;
+    if (source == SourceKind::kTranscript && lines[i].first != i) continue;
     const JsonValue value = source != SourceKind::kSessionLog && absl::StartsWith(line, "{")
                                 ? json.Parse(line).value_or(JsonValue())
                                 : JsonValue();

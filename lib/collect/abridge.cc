@@ -108,14 +108,17 @@ TurnLines AbridgeTurns(std::vector<Turn>& turns, size_t budget) {
   TurnLines lines;
   lines.all.reserve(turns.size() / stride * kBytesEach);
   Cuts cuts;
-  Turn last;
+  Turn untold;  // the changes in turns that were left out
   size_t calls = 0;
   size_t notes = 0;
   for (size_t i = 0; i < turns.size(); ++i) {
     Turn& turn = turns[i];
     if (turn.type == TurnType::kCall && calls++ % stride == 0) sampled.insert(turn.id);
     const bool near_end = turns.size() - i <= 10;
-    const bool news = !turn.version.empty() && turn.version != last.version;
+    for (const auto member : {&Turn::version, &Turn::cwd}) {
+      if (!(turn.*member).empty()) untold.*member = std::exchange(turn.*member, {});
+    }
+    const bool news = !untold.version.empty();
     const bool telling = !refused.empty() && refused.contains(turn.id);
     const bool wanted =
         turn.type == TurnType::kNote ? notes++ % stride == 0 : stride == 1 || telling || sampled.contains(turn.id);
@@ -124,13 +127,11 @@ TurnLines AbridgeTurns(std::vector<Turn>& turns, size_t budget) {
       if (turn.Refused()) cuts.Count(kErrorsInBudget, "", 1);
       continue;
     }
-    for (const auto member : {&Turn::version, &Turn::cwd}) {
-      if (turn.*member == last.*member) (turn.*member).clear();
-      if (!(turn.*member).empty()) last.*member = turn.*member;
-    }
+    turn.version.swap(untold.version);
+    turn.cwd.swap(untold.cwd);
     const size_t start = lines.all.size();
     AppendFactLine(turn, lines.all);
-    if (telling || !turn.version.empty() || !turn.cwd.empty() || (!failed.empty() && failed.contains(turn.id)))
+    if (telling || news || !turn.cwd.empty() || (!failed.empty() && failed.contains(turn.id)))
       lines.eventful.append(lines.all, start);
   }
   lines.status = cuts.StatusOf("");

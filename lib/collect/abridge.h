@@ -19,7 +19,8 @@ struct TurnLines {
   absl::Status status;
 };
 
-// The turns as fact lines. Past `budget` bytes, uneventful ones are thinned out.
+// The turns as fact lines. A turn has a version or a folder only where that changes. Past `budget` bytes, uneventful
+// ones are thinned out.
 TurnLines AbridgeTurns(std::vector<Turn>& turns, size_t budget);
 
 }  // namespace sbdiag

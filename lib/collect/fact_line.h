@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "lib/facts/events.h"
 
@@ -19,10 +18,10 @@ std::string FactLine(const Fact& fact) {
   return line;
 }
 
-template <class Fact>
-std::string FactLines(const std::vector<Fact>& facts) {
+template <class Facts>
+std::string FactLines(const Facts& facts) {
   std::string lines;
-  for (const Fact& fact : facts) AppendFactLine(fact, lines);
+  for (const auto& fact : facts) AppendFactLine(fact, lines);
   return lines;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "lib/collect/collect.h"
+#include "lib/host/deadline.h"
 #include "lib/io/output_file.h"
 #include "lib/redact/secrets.h"
 #include "lib/text/json.h"
@@ -45,20 +46,26 @@ void HideMasks(std::vector<std::string>& arguments) {
 void RedactBundle(Bundle& bundle, Redactor& redactor) {
   Manifest& manifest = bundle.manifest;
   HideMasks(manifest.arguments);
+  std::vector<std::vector<FileLine>> files(bundle.contents.size());
+  const auto split = [&](size_t i) { files[i] = LinesWithRepeats(bundle.contents[i]); };
+  // What failed on a thread is tried again here, where it cannot pass for an empty file.
+  if (!InParallel(files.size(), split).ok()) {
+    for (size_t i = 0; i < files.size(); ++i) split(i);
+  }
   if (redactor.aliases()) {
     LearnNames(bundle, redactor);
     redactor.LearnFields(manifest);
-    for (const std::string& content : bundle.contents) redactor.LearnLines(content);
+    for (const std::vector<FileLine>& lines : files) redactor.LearnLines(lines);
   }
   std::vector<Source> losses;
   redactor.cuts().Mark(losses);
   for (const Source& loss : losses) {
     manifest.sources.push_back({loss.name, loss.kind, loss.status, loss.detail,
                                 "Those names have no alias. Hide them with --mask before you share the bundle."});
-    bundle.contents.emplace_back();
   }
   redactor.ApplyToFields(manifest);
-  for (std::string& content : bundle.contents) content = redactor.ApplyToLines(content);
+  for (size_t i = 0; i < files.size(); ++i) bundle.contents[i] = redactor.ApplyToLines(std::exchange(files[i], {}));
+  bundle.contents.resize(manifest.sources.size());
   manifest.aliased = redactor.aliases();
   for (const ManifestEntry& entry : manifest.sources) manifest.keep_text |= entry.keep_text;
 }

@@ -19,6 +19,12 @@ namespace {
 
 constexpr size_t kBudgetForAll = size_t{8} << 20;
 
+// Empties `value` if it is no change from `last`.
+void KeepIfNew(std::string& value, std::string& last) {
+  if (value == last) std::string().swap(value);
+  if (!value.empty()) last = value;
+}
+
 class TranscriptCollector : public MemberVisitor {
  public:
   TranscriptCollector(const Plan& plan, Session& session)
@@ -87,7 +93,10 @@ class TranscriptCollector : public MemberVisitor {
   void Take(Told&& told) {
     for (Turn& turn : told.turns) {
       Note(turn);
-      if (plan_.window.Holds(turn.time)) turns_.push_back(std::move(turn));
+      if (!plan_.window.Holds(turn.time)) continue;
+      KeepIfNew(turn.version, version_);
+      KeepIfNew(turn.cwd, cwd_);
+      turns_.push_back(std::move(turn));
     }
     for (Policy& policy : told.policies) {
       if (policy.time <= plan_.window.since) policies_.clear();
@@ -130,6 +139,8 @@ class TranscriptCollector : public MemberVisitor {
   TranscriptReducer reducer_;
   JsonReader json_;
   std::vector<Turn> turns_;
+  std::string version_;
+  std::string cwd_;
   std::vector<Policy> policies_;
   absl::Status status_;
 };

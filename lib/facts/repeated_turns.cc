@@ -1,5 +1,6 @@
 #include "lib/facts/repeated_turns.h"
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
 
 namespace sbdiag {
@@ -15,35 +16,38 @@ string_view TakeWhile(string_view& text, Wanted wanted) {
   return taken;
 }
 
+// What follows a turn's id, up to the number of its variant. It is empty for any other line.
+[[gnu::flatten]] string_view ShapeOfTurn(FileLine& line) {
+  string_view rest = line.text;
+  if (rest.size() > UINT16_MAX || !absl::ConsumePrefix(&rest, R"({"fact":"turn","time":")")) return {};
+  TakeWhile(rest, [](char c) { return (c >= '-' && c <= ':' && c != '/') || c == 'T' || c == 'Z'; });
+  if (!absl::ConsumePrefix(&rest, R"(","type":"call)") && !absl::ConsumePrefix(&rest, R"(","type":"result)") &&
+      !absl::ConsumePrefix(&rest, R"(","type":"note)"))
+    return {};
+  if (absl::ConsumePrefix(&rest, R"(","id":")")) {
+    line.id_start = static_cast<uint16_t>(line.text.size() - rest.size());
+    line.id_size = static_cast<uint16_t>(
+        TakeWhile(rest, [](char c) { return IsAlnum(c) || c == '_' || c == '-' || c == '.'; }).size());
+  }
+  if (!absl::StartsWith(rest, "\"") || !absl::EndsWith(rest, "}")) return {};
+  string_view before = rest;
+  if (!absl::ConsumeSuffix(&before, R"(,"shell":true})")) return rest;
+  for (int digits = 0; digits < 9 && !before.empty() && IsDigit(before.back()); ++digits) before.remove_suffix(1);
+  return absl::EndsWith(before, R"(,"variant":)") ? before : rest;
+}
+
 }  // namespace
 
-[[gnu::flatten]] std::optional<RepeatedTurns::Repeat> RepeatedTurns::Next(string_view line) {
-  const size_t index = lines_++;
-  if (!absl::ConsumePrefix(&line, R"({"fact":"turn","time":")")) return std::nullopt;
-  TakeWhile(line, [](char c) { return (c >= '-' && c <= ':' && c != '/') || c == 'T' || c == 'Z'; });
-  if (!absl::ConsumePrefix(&line, R"(","type":")")) return std::nullopt;
-  for (const string_view type : {"call", "result", "note"}) {
-    if (absl::ConsumePrefix(&line, type)) break;
+std::vector<FileLine> LinesWithRepeats(string_view file) {
+  const std::vector<string_view> texts = Lines(file);
+  std::vector<FileLine> lines(texts.size());
+  absl::flat_hash_map<string_view, uint32_t> seen;
+  for (uint32_t i = 0; i < lines.size(); ++i) {
+    lines[i] = {texts[i], i};
+    if (const string_view shape = ShapeOfTurn(lines[i]); !shape.empty())
+      lines[i].first = seen.try_emplace(shape, i).first->second;
   }
-  string_view id;
-  bool one_word = true;
-  if (absl::ConsumePrefix(&line, R"(","id":")"))
-    id = TakeWhile(line, [&](char c) {
-      one_word &= c != '-' && c != '.';
-      return IsAlnum(c) || c == '_' || c == '-' || c == '.';
-    });
-  if (!absl::StartsWith(line, "\"")) return std::nullopt;
-  // In a call that passed, it is the last member but one.
-  constexpr string_view kVariant = R"(,"variant":)";
-  string_view after;
-  if (const size_t at = absl::EndsWith(line, "true}") ? line.rfind(',', line.rfind(',') - 1) : kNowhere;
-      at != kNowhere && absl::StartsWith(line.substr(at), kVariant)) {
-    after = line.substr(at + kVariant.size());
-    line = line.substr(0, at + kVariant.size());
-    if (TakeWhile(after, IsDigit).size() > 9) return std::nullopt;
-  }
-  const auto [known, added] = seen_.try_emplace({line, after}, index);
-  return added ? std::nullopt : std::optional(Repeat{id, one_word, known->second});
+  return lines;
 }
 
 }  // namespace sbdiag

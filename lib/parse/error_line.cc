@@ -26,8 +26,9 @@ std::optional<Mention> FindMention(string_view line) {
   static const Pattern kCode(
       R"re((?:^|: |\[|\(|code:? ['"]?|errno[=: ]+['"]?|Errno::|Unix\.|-1 |^\w+(?: \S+)? |: \w+(?: \S+)? |[A-Z]{4,} |failed with |error=|\.\.\. )(EPERM|EACCES|EROFS|EDEADLK))re"
       R"re((?:$|[:,'")\]]| \(| /| --|  | \d| \w+=))re");
+  const std::string lower = absl::AsciiStrToLower(line);
   for (const auto& [phrase, error] : ErrorWords()) {
-    const size_t at = FindFolded(line, phrase);
+    const size_t at = lower.find(phrase.data(), 0, phrase.size());
     if (at == kNowhere) continue;
     if (kRemote.Matches(line)) return std::nullopt;
     return Mention{error, at, at + phrase.size()};

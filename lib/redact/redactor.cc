@@ -4,7 +4,6 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
-#include "lib/facts/repeated_turns.h"
 #include "lib/facts/to_json.h"
 #include "lib/redact/names.h"
 #include "lib/redact/secrets.h"
@@ -190,15 +189,16 @@ void Redactor::Learn(string_view text) {
   for (const Match& tag : CommandTag().FindAll(text)) Learn(DecodeTag(tag));
 }
 
-void Redactor::LearnLines(string_view text) {
-  if (!aliases_) return;
-  RepeatedTurns turns;
+void Redactor::LearnLines(const std::vector<FileLine>& lines) {
   std::string news;
-  for (const string_view line : Lines(text)) {
-    const std::optional<RepeatedTurns::Repeat> repeat = turns.Next(line);
-    // No name can stand in an id that is one word, unless it is a command's tag.
-    if (repeat && repeat->one_word && !absl::StrContains(repeat->id, "CMD64_")) continue;
-    absl::StrAppend(&news, repeat ? absl::StrCat("\"", repeat->id, "\"") : line, "\n");
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const string_view id = lines[i].Id();
+    if (lines[i].first == i) {
+      absl::StrAppend(&news, lines[i].text, "\n");
+    } else if (std::any_of(id.begin(), id.end(), [](char c) { return c == '-' || c == '.'; }) ||
+               (id.size() > 6 && absl::StrContains(id, "CMD64_"))) {  // no name can stand in any other id
+      absl::StrAppend(&news, "\"", id, "\"\n");
+    }
   }
   Learn(news);
 }
@@ -297,26 +297,22 @@ bool Redactor::MayChange(string_view text) {
          absl::StrContains(text, "\\u") || (aliases_ && (AddressBook::MayHoldAddress(text) || any_name_.Matches(text)));
 }
 
-std::vector<uint8_t> Redactor::LinesThatMayChange(const std::vector<string_view>& lines) {
-  RepeatedTurns turns;
-  std::vector<uint8_t> may_change(lines.size());
-  std::vector<std::pair<size_t, string_view>> ids;  // of the lines in which nothing else may
-  std::string all_ids;
+// Of the repeats among `lines`.
+bool Redactor::MayChangeAnId(const std::vector<FileLine>& lines) {
+  std::string ids;
+  string_view last;
   for (size_t i = 0; i < lines.size(); ++i) {
-    const std::optional<RepeatedTurns::Repeat> repeat = turns.Next(lines[i]);
-    may_change[i] = repeat ? may_change[repeat->first] : MayChange(lines[i]);
-    if (!repeat || may_change[i] != 0) continue;
-    if (ids.empty() || ids.back().second != repeat->id) all_ids.append(repeat->id.data(), repeat->id.size()) += '"';
-    ids.emplace_back(i, repeat->id);
+    const string_view id = lines[i].Id();
+    if (lines[i].first != i && std::exchange(last, id) != id) ids.append(id.data(), id.size()) += '"';
   }
-  if (ids.empty() || !MayChange(all_ids)) return may_change;
-  for (const auto& [i, id] : ids) may_change[i] = MayChange(id);
-  return may_change;
+  return !ids.empty() && MayChange(ids);
 }
 
-std::string Redactor::ApplyToLines(string_view text) {
+std::string Redactor::ApplyToLines(string_view text) { return ApplyToLines(LinesWithRepeats(text)); }
+
+std::string Redactor::ApplyToLines(const std::vector<FileLine>& lines) {
   std::string result;
-  result.reserve(text.size());
+  if (!lines.empty()) result.reserve(static_cast<size_t>(lines.back().text.end() - lines.front().text.begin()) + 1);
   JsonReader reader;
   const auto add_json = [&](string_view line) {
     const absl::StatusOr<JsonValue> value = absl::StartsWith(line, "{") ? reader.Parse(line) : absl::UnknownError("");
@@ -326,11 +322,13 @@ std::string Redactor::ApplyToLines(string_view text) {
     result += DumpJson(json);
     return true;
   };
-  const std::vector<string_view> lines = Lines(text);
-  const std::vector<uint8_t> may_change = LinesThatMayChange(lines);
+  const bool odd_ids = MayChangeAnId(lines);
+  std::vector<uint8_t> may_change(lines.size());
   bool in_key = false;
   for (size_t i = 0; i < lines.size(); ++i) {
-    const string_view line = lines[i];
+    const string_view line = lines[i].text;
+    const bool repeat = lines[i].first != i;
+    may_change[i] = repeat ? may_change[lines[i].first] != 0 || (odd_ids && MayChange(lines[i].Id())) : MayChange(line);
     static const Pattern kKeyBody(R"((?:^|\s)[A-Za-z0-9+/=]{16,}\r?$|^[A-Za-z0-9+/=]+\r?$|-----END )");
     in_key = in_key && kKeyBody.Matches(line);
     if (in_key) {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "lib/facts/cuts.h"
 #include "lib/facts/field_types.h"
+#include "lib/facts/repeated_turns.h"
 #include "lib/redact/addresses.h"
 #include "lib/text/pattern.h"
 
@@ -43,11 +44,12 @@ class Redactor {
   // Adds all that FindNames finds.
   void Learn(string_view text);
   // The same for a bundle's file, whose repeats it passes over.
-  void LearnLines(string_view text);
+  void LearnLines(const std::vector<FileLine>& lines);
 
   std::string Apply(string_view text);
   // For a file of lines, any of which may be JSON; those stay valid JSON.
   std::string ApplyToLines(string_view text);
+  std::string ApplyToLines(const std::vector<FileLine>& lines);
 
   // Every string in a struct that has a `Fields` list.
   template <class T>
@@ -67,7 +69,7 @@ class Redactor {
   bool HasRoomFor();
   void Compile();
   bool MayChange(string_view text);
-  std::vector<uint8_t> LinesThatMayChange(const std::vector<string_view>& lines);
+  bool MayChangeAnId(const std::vector<FileLine>& lines);
   std::string ApplyOnce(string_view text);
   std::string Alias(string_view text);
 

@@ -92,7 +92,7 @@ std::optional<int64_t> DaysSinceEpoch(int year, int month, int day) {
   } else {
     stamp.time = absl::FromCivil(absl::CivilSecond(year, month, day, hour, minute, second), fallback);
   }
-  stamp.time += absl::Nanoseconds(nanoseconds);
+  if (nanoseconds != 0) stamp.time += absl::Nanoseconds(nanoseconds);
   stamp.size = at + static_cast<size_t>(start == 1 && At(text, at) == ']');
   return stamp;
 }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "lib/collect/abridge.h"
 #include "lib/collect/collector.h"
 #include "lib/host/child.h"
 #include "lib/host/fake_host.h"
@@ -98,6 +99,16 @@ TEST_F(MidSession, TccLosesTrackOfTheProcesses) {
   EXPECT_EQ(report.denials.at(0).role, Role::kCausal);
   EXPECT_EQ(report.denials.at(1).role, Role::kUnrelated);
   EXPECT_EQ(report.incidents.at(0).fixes.at(0).rule, "fix-tcc-restart");
+}
+
+TEST(Abridge, AChangeOfFolderOutlivesTheTurnThatToldOfIt) {
+  std::vector<Turn> turns(1'000);
+  turns[1].cwd = "/a";
+  turns[500] = {.type = TurnType::kResult, .id = "x", .failed = true, .output = "cat: b: Permission denied"};
+  const TurnLines lines = AbridgeTurns(turns, 8'000);
+  EXPECT_LT(Lines(lines.all).size(), 100U);
+  EXPECT_THAT(Lines(lines.eventful),
+              testing::ElementsAre(testing::HasSubstr(R"("cwd":"/a")"), testing::HasSubstr("denied")));
 }
 
 TEST_F(MidSession, AnAncestorBelongsToRoot) {

@@ -207,7 +207,7 @@ TEST(Redactor, ARepeatedTurnIsRedactedAsIfItStoodAlone) {
   Redactor together = Redactor::Create(true, {}).value();
   together.AddUser("ren.oda");
   Redactor alone = together;
-  together.LearnLines(text);
+  together.LearnLines(LinesWithRepeats(text));
   alone.Learn(text);
   std::string expected;
   for (const string_view line : Lines(text)) expected += alone.ApplyToLines(line);
