@@ -7,6 +7,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "lib/agents/agent.h"
 #include "lib/agents/codex_policy.h"
 #include "lib/agents/hook_protocol.h"
 #include "lib/text/paths.h"

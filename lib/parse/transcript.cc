@@ -136,8 +136,11 @@ void TranscriptReducer::KeepRefusals(const OpenCall& call, string_view output, T
   std::string errors;
   for (const string_view line : Lines(lines)) {
     std::optional<AgentRefusal> refusal = agent_->read_refusal != nullptr ? agent_->read_refusal(line) : std::nullopt;
-    if (refusal) result.refusals.push_back(*std::move(refusal));
-    if (!refusal) absl::StrAppend(&errors, line, "\n");
+    if (refusal) {
+      result.refusals.push_back(*std::move(refusal));
+    } else {
+      absl::StrAppend(&errors, line, "\n");
+    }
   }
   if (!errors.empty()) result.output = WithoutArguments(errors, command, ShellCommand(command).Outline(""), lexicon_);
 }
