@@ -6,10 +6,10 @@
 # a third longer.
 set(hot_folders text io facts bundle parse agents collect)
 
-# A precompiled header holds for one set of flags, so only the cold folders have one. clang-tidy reads the sanitized
-# build's commands, and should not depend on it.
-function(share_headers target)
-  get_property(first GLOBAL PROPERTY sbdiag_shares_headers)
+# A precompiled header holds for one set of flags, so the hot and the cold folders are a `group` each. clang-tidy reads
+# the sanitized build's commands, and should not depend on one.
+function(share_headers target group)
+  get_property(first GLOBAL PROPERTY sbdiag_shares_${group})
   if(SBDIAG_SANITIZE OR SBDIAG_FUZZERS OR NOT SBDIAG_UNITY)
     return()
   elseif(first)
@@ -17,21 +17,23 @@ function(share_headers target)
   else()
     target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <memory> <mutex> <set>
       <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h> <absl/status/statusor.h>
-      <absl/strings/str_cat.h> <absl/strings/str_format.h> <absl/time/time.h> <nlohmann/json.hpp>)
-    set_property(GLOBAL PROPERTY sbdiag_shares_headers ${target})
+      <absl/strings/str_cat.h> <absl/strings/str_format.h> <absl/time/time.h> ${ARGN})
+    set_property(GLOBAL PROPERTY sbdiag_shares_${group} ${target})
   endif()
 endfunction()
 
 function(compile_as_one target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${SBDIAG_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   string(REPLACE sbdiag_ "" folder ${target})
-  if(NOT folder IN_LIST hot_folders)
+  if(folder IN_LIST hot_folders)
+    share_headers(${target} hot)
+  else()
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
     if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
       # Otherwise -Os copies strings with `rep movsb`, which is slow on short ones, and the linker shares that code.
       target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-mstringop-strategy=libcall>)
     endif()
-    share_headers(${target})
+    share_headers(${target} cold <nlohmann/json.hpp>)
   endif()
 endfunction()
 
