@@ -14,8 +14,8 @@ namespace sbdiag {
 
 namespace {
 
-la_ssize_t Append(archive* /*writer*/, void* out, const void* bytes, size_t size) {
-  static_cast<std::string*>(out)->append(static_cast<const char*>(bytes), size);
+la_ssize_t Pass(archive* /*writer*/, void* sink, const void* bytes, size_t size) {
+  (*static_cast<ByteSink*>(sink))({static_cast<const char*>(bytes), size});
   return static_cast<la_ssize_t>(size);
 }
 
@@ -45,24 +45,28 @@ bool AddMember(archive* writer, const std::string& name, const std::string& byte
 }  // namespace
 
 absl::StatusOr<std::string> PackBundle(Bundle& bundle, string_view file_name) {
+  std::string packed;
+  absl::Status status =
+      PackBundle(bundle, file_name, [&](string_view part) { packed.append(part.data(), part.size()); });
+  if (!status.ok()) return status;
+  return packed;
+}
+
+absl::Status PackBundle(Bundle& bundle, string_view file_name, ByteSink sink) {
   std::vector<ManifestEntry>& sources = bundle.manifest.sources;
   std::set<std::string> taken = {kManifestName};
-  size_t bytes = 0;
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!bundle.contents[i].empty()) sources[i].name = MemberName(sources[i].name, taken);
     sources[i].size = static_cast<int64_t>(bundle.contents[i].size());
-    bytes += bundle.contents[i].size();
     sources[i].sha256 = bundle.contents[i].empty() ? "" : Sha256Of(bundle.contents[i]);
   }
-  std::string packed;
-  packed.reserve(bytes + (2'048 * sources.size()) + 16'384);  // with the headers and the manifest
   const std::unique_ptr<archive, decltype(&archive_write_free)> owner(archive_write_new(), archive_write_free);
   archive* writer = owner.get();
   archive_write_set_format_pax_restricted(writer);
   archive_write_set_bytes_per_block(writer, 0);  // no padding, and no buffer
   if (absl::EndsWith(file_name, ".gz") || absl::EndsWith(file_name, ".tgz")) archive_write_add_filter_gzip(writer);
   if (absl::EndsWith(file_name, ".zst") || absl::EndsWith(file_name, ".tzst")) archive_write_add_filter_zstd(writer);
-  bool written = archive_write_open(writer, &packed, nullptr, Append, nullptr) == ARCHIVE_OK &&
+  bool written = archive_write_open(writer, &sink, nullptr, Pass, nullptr) == ARCHIVE_OK &&
                  AddMember(writer, kManifestName, WriteManifest(bundle.manifest), bundle.manifest.created);
   for (size_t i = 0; written && i < sources.size(); ++i) {
     written =
@@ -73,7 +77,7 @@ absl::StatusOr<std::string> PackBundle(Bundle& bundle, string_view file_name) {
     return absl::InternalError(
         absl::StrCat(file_name, ": could not pack the bundle: ", why != nullptr ? why : "unknown error"));
   }
-  return packed;
+  return absl::OkStatus();
 }
 
 }  // namespace sbdiag

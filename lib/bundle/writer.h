@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "lib/bundle/manifest.h"
+#include "lib/io/output_file.h"
 
 namespace sbdiag {
 
@@ -16,5 +17,7 @@ struct Bundle {
 
 // Fills in sizes and hashes and returns the tar, compressed as the extension of `file_name` asks.
 absl::StatusOr<std::string> PackBundle(Bundle& bundle, string_view file_name);
+// The same, given to `sink` in parts.
+absl::Status PackBundle(Bundle& bundle, string_view file_name, ByteSink sink);
 
 }  // namespace sbdiag

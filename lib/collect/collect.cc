@@ -73,19 +73,24 @@ std::string AdviceFor(const ManifestEntry& entry, const Plan& plan) {
   }
 }
 
+When NewestRecordOf(const FoundLog& log, const Plan& plan) {
+  if (!log.row.empty()) return log.row_changed;
+  const absl::StatusOr<Descriptor> file = plan.host->Open(log.path);
+  // An empty log, as after a rotation, holds no record, however new it is.
+  if (!file.ok() || FileStream(*file).Peek(1).empty()) return std::nullopt;
+  const When time = NewestTime(*file, plan.zone);
+  return time ? time : plan.host->Stat(log.path).value_or(FileInfo()).modified;
+}
+
 // An image has no "now", so its window ends at its newest record.
 When NewestRecord(const Plan& plan) {
-  When newest;
+  std::vector<const FoundLog*> logs;
   for (const auto& [key, found] : plan.survey.sessions) {
-    for (const FoundLog& log : found.logs) {
-      KeepLatest(newest, log.row_changed);
-      const absl::StatusOr<Descriptor> file = log.row.empty() ? plan.host->Open(log.path) : absl::NotFoundError("");
-      // An empty log, as after a rotation, holds no record, however new it is.
-      if (!file.ok() || FileStream(*file).Peek(1).empty()) continue;
-      const When time = NewestTime(*file, plan.zone);
-      KeepLatest(newest, time ? time : plan.host->Stat(log.path).value_or(FileInfo()).modified);
-    }
+    for (const FoundLog& log : found.logs) logs.push_back(&log);
   }
+  When newest;
+  for (const When time : MapInParallel<When>(logs.size(), [&](size_t i) { return NewestRecordOf(*logs[i], plan); }))
+    KeepLatest(newest, time);
   if (plan.store && !plan.store->lines.empty()) KeepLatest(newest, plan.store->lines.back().first);
   for (const char* path : {"/var/log/audit/audit.log", "/var/log/kern.log"}) {
     if (const absl::StatusOr<FileInfo> info = plan.host->Stat(path); info.ok() && !newest) newest = info->modified;

@@ -76,7 +76,8 @@ absl::Status VisitWindow(const Descriptor& file, const Window& window, absl::Tim
   const int64_t size = SizeOf(file);
   // Writers run a little out of order.
   constexpr absl::Duration kSlack = absl::Minutes(1);
-  const int64_t from = window.since ? Bisect(file, size, *window.since - kSlack, zone).first : 0;
+  const bool runs_before = window.since && FirstTimeAfter(file, 0, size, zone) < *window.since - kSlack;
+  const int64_t from = runs_before ? Bisect(file, size, *window.since - kSlack, zone).first : 0;
   const bool runs_past = window.until && NewestTime(file, zone) > *window.until + kSlack;
   const int64_t to =
       runs_past ? std::clamp(Bisect(file, size, *window.until + kSlack, zone).second + (1 << 20), from, size) : size;

@@ -46,12 +46,8 @@ void HideMasks(std::vector<std::string>& arguments) {
 void RedactBundle(Bundle& bundle, Redactor& redactor) {
   Manifest& manifest = bundle.manifest;
   HideMasks(manifest.arguments);
-  std::vector<std::vector<FileLine>> files(bundle.contents.size());
-  const auto split = [&](size_t i) { files[i] = LinesWithRepeats(bundle.contents[i]); };
-  // What failed on a thread is tried again here, where it cannot pass for an empty file.
-  if (!InParallel(files.size(), split).ok()) {
-    for (size_t i = 0; i < files.size(); ++i) split(i);
-  }
+  std::vector<std::vector<FileLine>> files = MapInParallel<std::vector<FileLine>>(
+      bundle.contents.size(), [&](size_t i) { return LinesWithRepeats(bundle.contents[i]); });
   if (redactor.aliases()) {
     LearnNames(bundle, redactor);
     redactor.LearnFields(manifest);
@@ -72,9 +68,9 @@ void RedactBundle(Bundle& bundle, Redactor& redactor) {
 
 absl::Status SaveBundle(Bundle& bundle, Redactor& redactor, const std::string& path, bool replace) {
   RedactBundle(bundle, redactor);
-  const absl::StatusOr<std::string> packed = PackBundle(bundle, path);
-  return packed.ok() ? WritePrivateFile(path, *packed, replace ? Existing::kReplace : Existing::kKeep)
-                     : packed.status();
+  return WritePrivateFile(
+      path, [&](ByteSink sink) { return PackBundle(bundle, path, sink); },
+      replace ? Existing::kReplace : Existing::kKeep);
 }
 
 }  // namespace sbdiag

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -43,6 +44,16 @@ absl::StatusOr<T> Within(absl::Duration patience, std::function<absl::StatusOr<T
 
 // Calls `work` for 0 to `count` - 1, starting them in that order, on a few threads. kInternal if one threw.
 absl::Status InParallel(size_t count, const std::function<void(size_t)>& work);
+
+// The results of `work`, which has no side effects, in order. It may throw on the caller's thread, and only there.
+template <class Result, class Work>
+std::vector<Result> MapInParallel(size_t count, const Work& work) {
+  std::vector<Result> results(count);
+  const auto fill = [&](size_t index) { results[index] = work(index); };
+  if (InParallel(count, fill).ok()) return results;
+  for (size_t index = 0; index < count; ++index) fill(index);
+  return results;
+}
 
 // Whether any task is still running. If so, the process must end without destroying its statics.
 bool TasksAreRunning();

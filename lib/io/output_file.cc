@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "absl/cleanup/cleanup.h"
 #include "lib/io/signals_held.h"
 #include "lib/io/stream.h"
 #include "lib/text/errors.h"
@@ -62,22 +63,36 @@ absl::Status CheckOutputName(const std::string& path, Existing existing) {
 }
 
 absl::Status WritePrivateFile(const std::string& path, string_view bytes, Existing existing) {
+  const auto produce = [&](ByteSink sink) {
+    sink(bytes);
+    return absl::OkStatus();
+  };
+  return WritePrivateFile(path, produce, existing);
+}
+
+absl::Status WritePrivateFile(const std::string& path, absl::FunctionRef<absl::Status(ByteSink)> produce,
+                              Existing existing) {
   if (absl::Status status = CheckOutputName(path, existing); !status.ok()) return status;
+  const auto fill = [&](const Descriptor& file) {
+    int error = 0;
+    const absl::Status produced = produce([&](string_view bytes) {
+      if (error == 0) error = WriteAll(file.get(), bytes);
+    });
+    return error == 0 ? produced : SystemError(path, error);
+  };
   struct stat info{};
   if (stat(path.c_str(), &info) == 0 && (!S_ISREG(info.st_mode) || IsStreamName(path))) {
     const Descriptor device(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-    const int error = device.IsOpen() ? WriteAll(device.get(), bytes) : errno;
-    return error == 0 ? absl::OkStatus() : SystemError(path, error);
+    return device.IsOpen() ? fill(device) : SystemError(path, errno);
   }
   const SignalsHeld held;
   std::string temporary = JoinPath(Parent(path), ".sbdiag-XXXXXX");
   const Descriptor file(mkstemp(temporary.data()));
   if (!file.IsOpen()) return SystemError(path, errno);
+  const absl::Cleanup remove = [&] { unlink(temporary.c_str()); };
   GiveToCallerOfSudo(file.get(), std::string(Parent(path)));  // some file systems have no owners
-  int error = WriteAll(file.get(), bytes);
-  if (error == 0 && fsync(file.get()) != 0) error = errno;
-  if (error == 0) error = Publish(temporary, path, existing);
-  unlink(temporary.c_str());
+  if (absl::Status status = fill(file); !status.ok()) return status;
+  const int error = fsync(file.get()) == 0 ? Publish(temporary, path, existing) : errno;
   if (error == EEXIST) return Taken(path);
   return error == 0 ? absl::OkStatus() : SystemError(path, error);
 }

@@ -1,5 +1,6 @@
 #include "lib/text/timestamps.h"
 
+#include <array>
 #include <chrono>
 #include <cmath>
 
@@ -62,7 +63,8 @@ std::optional<int64_t> DaysSinceEpoch(int year, int month, int day) {
 
 }  // namespace
 
-[[gnu::flatten]] std::optional<Stamp> ParseStamp(string_view text, absl::TimeZone fallback) {
+// GCC would take all that follows so many early returns for cold code.
+[[gnu::flatten, gnu::hot]] std::optional<Stamp> ParseStamp(string_view text, absl::TimeZone fallback) {
   const auto start = static_cast<size_t>(At(text, 0) == '[');
   if (text.size() < start + 19) return std::nullopt;
   const string_view body = text.substr(start);
@@ -82,7 +84,9 @@ std::optional<int64_t> DaysSinceEpoch(int year, int month, int day) {
   size_t at = start + 19;
   int64_t nanoseconds = 0;
   if ((At(text, at) == '.' || At(text, at) == ',') && IsDigit(At(text, at + 1))) {
-    for (int64_t scale = 100'000'000; IsDigit(At(text, ++at)); scale /= 10) nanoseconds += (text[at] - '0') * scale;
+    constexpr std::array kScales = {100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
+    for (size_t place = 0; IsDigit(At(text, ++at)); ++place)
+      nanoseconds += place < kScales.size() ? (text[at] - '0') * kScales[place] : 0;
   }
   Stamp stamp;
   stamp.offset_s = ReadOffset(text, at);

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 #include <new>
 #include <stdexcept>
@@ -10,6 +11,7 @@
 #include "lib/host/darwin_formats.h"
 #include "lib/host/deadline.h"
 #include "lib/host/live_host.h"
+#include "lib/io/output_file.h"
 #include "tests/support.h"
 
 namespace sbdiag {
@@ -117,6 +119,31 @@ TEST(Deadlines, ATaskSaysHowItEnded) {
             absl::InternalError("sbdiag failed: row 3"));
   EXPECT_EQ(Task([] { throw std::bad_alloc(); }).Await(absl::Hours(1)),
             absl::InternalError("sbdiag ran out of memory"));
+}
+
+TEST(Deadlines, WorkThatThrewOnAThreadIsDoneAgain) {
+  std::atomic<bool> first = true;
+  const auto square = [&](size_t n) { return first.exchange(false) ? throw std::bad_alloc() : n * n; };
+  EXPECT_THAT(MapInParallel<size_t>(4, square), ElementsAre(0, 1, 4, 9));
+  EXPECT_THROW(MapInParallel<int>(4, [](size_t /*n*/) -> int { throw std::out_of_range(""); }), std::out_of_range);
+}
+
+TEST(ThisMachine, AFileWhosePartsFailLeavesTheOldOneAlone) {
+  const std::shared_ptr<LiveHost> host = MakeLiveHost();
+  const Lease<std::string> folder = host->MakeScratchFolder("").value();
+  const std::string path = *folder + "/out";
+  const auto write = [&](string_view last, const absl::Status& outcome) {
+    const auto produce = [&](ByteSink sink) {
+      sink("the ");
+      sink(last);
+      return outcome;
+    };
+    return WritePrivateFile(path, produce, Existing::kReplace);
+  };
+  EXPECT_TRUE(write("old", absl::OkStatus()).ok());
+  EXPECT_EQ(write("new", absl::InternalError("no more")), absl::InternalError("no more"));
+  EXPECT_EQ(host->Read(path).value(), "the old");
+  EXPECT_EQ(host->List(*folder).value().size(), 1U);
 }
 
 TEST(ThisMachine, ALeaseEndsWhatItNames) {

@@ -15,6 +15,7 @@ TEST(Timestamps, EverySpellingOfOneInstantAgrees) {
   for (const char* text : {"2026-07-21T00:03:46.5Z", "2026-07-21 09:03:46.500000+0900", "2026-07-21 09:03:46,5 +09:00",
                            "[2026-07-20T17:03:46.5-07]", "2026/07/21 02:03:46.5 GMT+2"}) {
     EXPECT_EQ(ParseTime(text), absl::FromUnixMillis(1784592226500)) << text;
+  EXPECT_EQ(ParseTime("1970-01-01T00:00:00.123456789999Z"), absl::FromUnixNanos(123'456'789));
   }
   for (const char* text : {"2026-02-30 00:00:00", "2026-07-21 25:00:00", "2026-07-21", ""})
     EXPECT_EQ(ParseTime(text), std::nullopt) << text;
