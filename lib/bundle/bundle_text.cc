@@ -6,21 +6,38 @@
 #include "absl/strings/str_format.h"
 #include "lib/bundle/limits.h"
 #include "lib/facts/repeated_turns.h"
+#include "lib/host/deadline.h"
 #include "lib/text/errors.h"
 #include "lib/text/paths.h"
 #include "lib/text/pattern.h"
 
 namespace sbdiag {
 
+namespace {
+
+std::vector<string_view> LinesToRead(SourceKind source, string_view content) {
+  if (source != SourceKind::kTranscript) return Lines(content);
+  const std::vector<FileLine> lines = LinesWithRepeats(content);
+  std::vector<string_view> firsts;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i].first == i) firsts.push_back(lines[i].text);
+  }
+  return firsts;
+}
+
+}  // namespace
+
 BundleText::BundleText(const Bundle& bundle) : whole_logs_(bundle.manifest.keep_text) {
   const Manifest& manifest = bundle.manifest;
   Add(Kind::kCommands, absl::StrCat("sbdiag ", Join(manifest.arguments, " ")));
   Add(Kind::kOther, manifest.time_zone);
+  const auto files = MapInParallel<std::vector<string_view>>(
+      manifest.sources.size(), [&](size_t i) { return LinesToRead(manifest.sources[i].kind, bundle.contents[i]); });
   for (size_t i = 0; i < manifest.sources.size(); ++i) {
     const ManifestEntry& entry = manifest.sources[i];
     Add(Kind::kPaths, entry.path);
     for (const std::string* text : {&entry.reason, &entry.account, &entry.session}) Add(Kind::kOther, *text);
-    AddFile(entry.kind, bundle.contents[i]);
+    AddFile(entry.kind, files[i]);
   }
   // A path shows its ancestors too.
   if (const auto paths = texts_.find(Kind::kPaths); paths != texts_.end()) {
@@ -61,13 +78,10 @@ absl::StatusOr<BundleText> BundleText::Read(const Input& input) {
   return BundleText(bundle);
 }
 
-void BundleText::AddFile(SourceKind source, string_view content) {
+void BundleText::AddFile(SourceKind source, const std::vector<string_view>& lines) {
   static const Pattern kBare(R"(^(?:\[[A-Z]+\]|…|\[sbdiag\] left out \d+ lines? since \S+)$)");
   JsonReader json;
-  const std::vector<FileLine> lines = LinesWithRepeats(content);
-  for (size_t i = 0; i < lines.size(); ++i) {
-    const string_view line = lines[i].text;
-    if (source == SourceKind::kTranscript && lines[i].first != i) continue;
+  for (const string_view line : lines) {
     const JsonValue value = source != SourceKind::kSessionLog && absl::StartsWith(line, "{")
                                 ? json.Parse(line).value_or(JsonValue())
                                 : JsonValue();

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "lib/bundle/input.h"
@@ -26,7 +27,7 @@ class BundleText {
  private:
   enum class Kind { kCommands, kOutput, kLog, kSystemLog, kSettings, kPaths, kOther };
 
-  void AddFile(SourceKind source, string_view content);
+  void AddFile(SourceKind source, const std::vector<string_view>& lines);
   void AddValue(JsonValue value, string_view key, SourceKind source);
   void Add(Kind kind, string_view text);
   std::string Heading(Kind kind) const;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "lib/host/deadline.h"
 #include "lib/text/digest.h"
 #include "lib/text/paths.h"
 #include "lib/text/pattern.h"
@@ -54,11 +55,13 @@ absl::StatusOr<std::string> PackBundle(Bundle& bundle, string_view file_name) {
 
 absl::Status PackBundle(Bundle& bundle, string_view file_name, ByteSink sink) {
   std::vector<ManifestEntry>& sources = bundle.manifest.sources;
+  std::vector<std::string> hashes = MapInParallel<std::string>(
+      sources.size(), [&](size_t i) { return bundle.contents[i].empty() ? "" : Sha256Of(bundle.contents[i]); });
   std::set<std::string> taken = {kManifestName};
   for (size_t i = 0; i < sources.size(); ++i) {
     if (!bundle.contents[i].empty()) sources[i].name = MemberName(sources[i].name, taken);
     sources[i].size = static_cast<int64_t>(bundle.contents[i].size());
-    sources[i].sha256 = bundle.contents[i].empty() ? "" : Sha256Of(bundle.contents[i]);
+    sources[i].sha256 = std::move(hashes[i]);
   }
   const std::unique_ptr<archive, decltype(&archive_write_free)> owner(archive_write_new(), archive_write_free);
   archive* writer = owner.get();
