@@ -60,7 +60,11 @@ void RedactBundle(Bundle& bundle, Redactor& redactor) {
                                 "Those names have no alias. Hide them with --mask before you share the bundle."});
   }
   redactor.ApplyToFields(manifest);
-  for (size_t i = 0; i < files.size(); ++i) bundle.contents[i] = redactor.ApplyToLines(std::exchange(files[i], {}));
+  std::string redacted;
+  for (size_t i = 0; i < files.size(); ++i) {
+    redactor.ApplyToLines(std::exchange(files[i], {}), redacted);
+    bundle.contents[i] = redacted;  // to copy costs less than to touch new memory
+  }
   bundle.contents.resize(manifest.sources.size());
   manifest.aliased = redactor.aliases();
   for (const ManifestEntry& entry : manifest.sources) manifest.keep_text |= entry.keep_text;

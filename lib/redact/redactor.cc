@@ -308,10 +308,14 @@ bool Redactor::MayChangeAnId(const std::vector<FileLine>& lines) {
   return !ids.empty() && MayChange(ids);
 }
 
-std::string Redactor::ApplyToLines(string_view text) { return ApplyToLines(LinesWithRepeats(text)); }
-
-std::string Redactor::ApplyToLines(const std::vector<FileLine>& lines) {
+std::string Redactor::ApplyToLines(string_view text) {
   std::string result;
+  ApplyToLines(LinesWithRepeats(text), result);
+  return result;
+}
+
+void Redactor::ApplyToLines(const std::vector<FileLine>& lines, std::string& result) {
+  result.clear();
   if (!lines.empty()) result.reserve(static_cast<size_t>(lines.back().text.end() - lines.front().text.begin()) + 1);
   JsonReader reader;
   const auto add_json = [&](string_view line) {
@@ -345,7 +349,6 @@ std::string Redactor::ApplyToLines(const std::vector<FileLine>& lines) {
       if (!add_json(masked)) absl::StrAppend(&result, masked, "\n");
     }
   }
-  return result;
 }
 
 }  // namespace sbdiag

@@ -49,7 +49,7 @@ class Redactor {
   std::string Apply(string_view text);
   // For a file of lines, any of which may be JSON; those stay valid JSON.
   std::string ApplyToLines(string_view text);
-  std::string ApplyToLines(const std::vector<FileLine>& lines);
+  void ApplyToLines(const std::vector<FileLine>& lines, std::string& result);
 
   // Every string in a struct that has a `Fields` list.
   template <class T>

@@ -14,7 +14,7 @@ namespace {
 constexpr uint8_t kAlone = 1;
 constexpr uint8_t kLeads = 2;
 constexpr uint8_t kFollows = 4;
-constexpr size_t kPartBits = 3;
+constexpr size_t kPartBits = 4;
 constexpr size_t kPairedLiteral = LiteralSearch::kShortestLiteral + 2;
 constexpr size_t kWordsInGroup = 16;
 constexpr size_t kGroupsInBatch = 64;
@@ -59,16 +59,37 @@ size_t HashBatch(string_view text, uint16_t* hashes) {
   return whole + 1;
 }
 
-// Those of its first word are in the lowest bits, and `after` is above them all.
-uint64_t PartsOfGroup(const uint8_t* sieve, const uint16_t* hashes, uint64_t after) {
-  uint64_t parts = 0;
+// Sets a bit in its group's `candidates` for each word that is one, and returns a bit for each group that has any.
+// No branch depends on the text, since it could not be predicted.
+SBDIAG_VECTORISED uint64_t Sift(const uint8_t* sieve, const uint16_t* hashes, size_t groups, uint64_t* candidates) {
+  static_assert(std::endian::native == std::endian::little);
+  using Lanes = uint8_t __attribute__((vector_size(kWordsInGroup)));
+  using Couples = uint16_t __attribute__((vector_size(kWordsInGroup)));
+  using Packed = uint8_t __attribute__((vector_size(kWordsInGroup / 2)));
+  uint64_t groups_hit = 0;
+  uint64_t after = sieve[hashes[groups * kWordsInGroup]];
+  for (size_t group = groups; group-- > 0;) {
+    Lanes lanes{};
 #pragma GCC unroll 16
-  for (size_t n = kWordsInGroup; n-- > 0;) parts = (parts << kPartBits) + sieve[hashes[n]];
-  return parts | (after << (kPartBits * kWordsInGroup));
+    for (size_t n = 0; n < kWordsInGroup; ++n) lanes[n] = sieve[hashes[(group * kWordsInGroup) + n]];
+    const auto couples = std::bit_cast<Couples>(lanes);
+    // Those of its first word are in the lowest bits.
+    const auto parts = std::bit_cast<uint64_t>(__builtin_convertvector(couples | (couples >> kPartBits), Packed));
+    const uint64_t next = (parts >> kPartBits) | (after << (64 - kPartBits));
+    candidates[group] = (parts | ((parts / kLeads) & (next / kFollows))) & 0x1111'1111'1111'1111U;
+    groups_hit = (2 * groups_hit) + static_cast<uint64_t>(candidates[group] != 0);
+    after = parts;
+  }
+  return groups_hit;
 }
 
 bool StartsFolded(string_view text, const std::string& lower) {
   if (text.size() < lower.size()) return false;
+  // Text that shares a part with a literal seldom shares both of its ends.
+  const auto differ = [&](size_t at) {
+    return Folded<uint32_t>(text.data() + at) ^ Folded<uint32_t>(lower.data() + at);
+  };
+  if ((differ(0) | differ(lower.size() - 4)) != 0) return false;
   for (size_t i = 0; i < lower.size(); ++i) {
     if (absl::ascii_tolower(static_cast<unsigned char>(text[i])) != lower[i]) return false;
   }
@@ -128,27 +149,23 @@ size_t LiteralSearch::Scan(string_view text, OnHit stop) const {
     return false;
   };
   std::array<uint16_t, kWordsInBatch + kWordsInGroup> hashes;
-  std::array<uint64_t, kGroupsInBatch> hits;
+  std::array<uint64_t, kGroupsInBatch> candidates;
+  std::array<uint16_t, kWordsInBatch> known;
   for (size_t batch = 0; batch < text.size(); batch += 2 * kWordsInBatch) {
     const size_t groups = HashBatch(text.substr(batch), hashes.data());
-    // No branch depends on the text here, since it could not be predicted.
-    uint64_t groups_hit = 0;
-    uint64_t after = sieve_[hashes[groups * kWordsInGroup]];
-    for (size_t group = groups; group-- > 0;) {
-      const uint64_t parts = PartsOfGroup(sieve_.data(), &hashes[group * kWordsInGroup], after);
-      after = parts & 7;
-      constexpr uint64_t kEachWord = ((uint64_t{1} << (kPartBits * kWordsInGroup)) - 1) / 7;
-      hits[group] = (parts | ((parts >> 1) & (parts >> (kPartBits + 2)))) & kEachWord;
-      groups_hit = (2 * groups_hit) + static_cast<uint64_t>(hits[group] != 0);
+    size_t count = 0;
+    for (uint64_t hit = Sift(sieve_.data(), hashes.data(), groups, candidates.data()); hit != 0;) {
+      const auto group = static_cast<size_t>(std::countr_zero(hit));
+      const size_t n = (group * kWordsInGroup) + (static_cast<size_t>(std::countr_zero(candidates[group])) / kPartBits);
+      candidates[group] &= candidates[group] - 1;
+      hit &= hit - static_cast<uint64_t>(candidates[group] == 0);
+      // Mostly one literal's word leads and another's follows.
+      known[count] = static_cast<uint16_t>(n);
+      count += static_cast<size_t>(pairs_[HashOfPair(hashes[n], hashes[n + 1])]) |
+               static_cast<size_t>(pairs_[HashOfPair(hashes[n], 0)]);
     }
-    for (; groups_hit != 0; groups_hit &= groups_hit - 1) {
-      const auto group = static_cast<size_t>(std::countr_zero(groups_hit));
-      for (uint64_t left = hits[group]; left != 0; left &= left - 1) {
-        const size_t n = (group * kWordsInGroup) + (static_cast<unsigned>(std::countr_zero(left)) / kPartBits);
-        // Mostly one literal's word leads and another's follows.
-        const bool known = pairs_[HashOfPair(hashes[n], hashes[n + 1])] || pairs_[HashOfPair(hashes[n], 0)];
-        if (known && verify(batch + (2 * n))) return batch + (2 * n);
-      }
+    for (size_t i = 0; i < count; ++i) {
+      if (const size_t at = batch + (size_t{2} * known[i]); verify(at)) return at;
     }
   }
   return kNowhere;

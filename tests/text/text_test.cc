@@ -15,7 +15,7 @@ TEST(Timestamps, EverySpellingOfOneInstantAgrees) {
   for (const char* text : {"2026-07-21T00:03:46.5Z", "2026-07-21 09:03:46.500000+0900", "2026-07-21 09:03:46,5 +09:00",
                            "[2026-07-20T17:03:46.5-07]", "2026/07/21 02:03:46.5 GMT+2"}) {
     EXPECT_EQ(ParseTime(text), absl::FromUnixMillis(1784592226500)) << text;
-  EXPECT_EQ(ParseTime("1970-01-01T00:00:00.123456789999Z"), absl::FromUnixNanos(123'456'789));
+    EXPECT_EQ(ParseTime("1970-01-01T00:00:00.123456789999Z"), absl::FromUnixNanos(123'456'789));
   }
   for (const char* text : {"2026-02-30 00:00:00", "2026-07-21 25:00:00", "2026-07-21", ""})
     EXPECT_EQ(ParseTime(text), std::nullopt) << text;
@@ -63,6 +63,18 @@ TEST(LiteralSearch, AgreesWithNaiveSearch) {
       if (FindFolded(text, literals[i]) != string_view::npos) expected.push_back(static_cast<int>(i));
     }
     ASSERT_EQ(search.Find(text), expected) << text;
+  }
+}
+
+TEST(LiteralSearch, FindsTheFirstLiteralAmongNearMisses) {
+  LiteralSearch search;
+  search.Add("xaaaaaay", 0);
+  search.Add("xaaay", 1);
+  search.Add("aaaae", 2);  // with this, every word of the filling is a candidate
+  for (size_t before = 0; before < 4'200; ++before) {
+    const std::string text = std::string(before, 'a') + "xaaaaaay" + std::string(40, 'a') + "xaaay";
+    ASSERT_LT(search.Locate(text) - before, 8U) << before;
+    ASSERT_EQ(search.Find(text), (std::vector{0, 1})) << before;
   }
 }
 
