@@ -182,13 +182,22 @@ class Pipeline {
     if (batch == nullptr) return false;
     int64_t index = 0;
     {
-      const std::scoped_lock reading(read_mutex_);
+      const std::unique_lock reading = TurnToRead();
       if (!chunker_.Next(batch->chunk)) return false;
       index = next_read_++;
     }
     sifter.Sift(*batch);
     Deliver(index, std::move(batch));
     return true;
+  }
+
+  // A chunk of a cached file is read in less time than a sleep and a wake-up take. See docs/performance.md.
+  std::unique_lock<std::mutex> TurnToRead() {
+    std::unique_lock lock(read_mutex_, std::defer_lock);
+    const absl::Time enough = absl::Now() + absl::Microseconds(200);
+    while (!lock.try_lock() && absl::Now() < enough) std::this_thread::yield();
+    if (!lock) lock.lock();
+    return lock;
   }
 
   // Null once a worker has failed.
