@@ -84,7 +84,8 @@ void Conclude(const std::optional<Claim>& server_refusal, const RuleSet& rules, 
     return;
   }
   std::string& summary = report.verdict.summary;
-  summary = report.probes.empty() ? "The evidence shows no incident." : "Nothing that was tried was refused.";
+  summary = report.probes.empty() ? "No command or session was refused, as far as the evidence shows."
+                                  : "Nothing that was tried was refused.";
   if (!report.probes.empty() && report.probes[0].layer == Probe::kOfPolicy)
     summary = "The agent's sandbox, as its settings stand, would not refuse it.";
   if (server_refusal) {

@@ -119,12 +119,12 @@ void AddNotes(const Selection& selection, const Window& window, Reading& reading
   if (!reading.zoneless.empty()) {
     const char* reason = evidence.zone ? "as the rest of the evidence has it" : "for want of any other";
     evidence.notes.push_back(
-        absl::StrCat("Times in ", Listing(reading.zoneless, 2), " state no time zone; assumed ",
+        absl::StrCat(kNoteOfTimes, Listing(reading.zoneless, 2), " state no time zone; assumed ",
                      ZoneLabel(evidence.newest.value_or(absl::UnixEpoch()), reading.zone), ", ",
                      selection.zone ? "from --timezone." : absl::StrCat(reason, ". Set another with --timezone.")));
   }
   if (!reading.undated.empty())
-    evidence.notes.push_back(absl::StrCat("Times in ", Listing(reading.undated, 2), " state no year or no date, so ",
+    evidence.notes.push_back(absl::StrCat(kNoteOfTimes, Listing(reading.undated, 2), " state no year or no date, so ",
                                           evidence.undated ? "they were only compared with each other."
                                                            : "they were put nearest to the rest of the evidence."));
   if (!evidence.losses.empty())

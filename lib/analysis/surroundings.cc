@@ -1,5 +1,6 @@
 #include "lib/analysis/surroundings.h"
 
+#include "absl/algorithm/container.h"
 #include "lib/text/json.h"
 
 namespace sbdiag {
@@ -9,11 +10,11 @@ namespace {
 std::string DescribeEnvironment(const Evidence& evidence, Os os) {
   const Machine& machine = evidence.machine;
   if (os == Os::kUnknown) return "";
-  return absl::StrCat(os == Os::kMacos   ? "macOS"
-                      : os == Os::kLinux ? "Linux"
-                                         : "Windows",
-                      machine.version.empty() ? "" : " ", machine.version,
-                      machine.build.empty() ? "" : absl::StrCat(" (", machine.build, ")"));
+  const char* system = os == Os::kMacos ? "macOS" : os == Os::kLinux ? "Linux" : "Windows";
+  const bool named = absl::StrContains(machine.version, system);
+  return absl::StrCat(named ? "" : system, named || machine.version.empty() ? "" : " ", machine.version,
+                      machine.build.empty() ? "" : absl::StrCat(" (", machine.build, ")"),
+                      machine.kernel.empty() ? "" : ", on ", machine.kernel);
 }
 
 // A list of paths, commands or hosts shows where someone works, and the incident names the entry that matters.
@@ -21,6 +22,29 @@ std::string DescribeValue(const Setting& setting) {
   JsonReader json;
   const JsonValue value = json.Parse(setting.value).value_or(JsonValue());
   return value.IsArray() ? absl::StrCat("a list of ", value.Items().size()) : Shorten(setting.value, 200);
+}
+
+// A line for each file. It is dated, since a file that was written after a fault began does not show what caused it.
+std::vector<std::string> DescribeSettings(const Evidence& evidence) {
+  std::vector<std::string> lines;
+  std::string file;
+  for (size_t i = 0; i < std::min<size_t>(evidence.settings.size(), 20); ++i) {
+    const Setting& setting = evidence.settings[i];
+    // An entry of a table of paths or hosts, or a file that was not read.
+    if (setting.key.empty() || setting.key == "TMPDIR" || setting.key.find_first_of("/*") != kNowhere ||
+        absl::StrContains(setting.key, ".domains."))
+      continue;
+    const std::string start = absl::StrCat(
+        setting.account, ", ", setting.scope, " settings",
+        setting.modified
+            ? " as written at " + FormatLocal(*setting.modified, evidence.zone.value_or(absl::UTCTimeZone()))
+            : "",
+        ": ");
+    const bool same = std::exchange(file, start) == start;
+    absl::StrAppend(same ? &lines.back() : &lines.emplace_back(start), same ? "; " : "", setting.key, " is ",
+                    DescribeValue(setting));
+  }
+  return lines;
 }
 
 }  // namespace
@@ -32,15 +56,7 @@ void AddSurroundings(const Evidence& evidence, Os os, bool fleet, Report& report
     const std::string& version = session.versions.empty() ? session.version : session.versions.front().second;
     if (!session.agent.empty()) AddOnce(report.environment, Trim(absl::StrCat(session.agent, " ", version)));
   }
-  for (size_t i = 0; !fleet && i < std::min<size_t>(evidence.settings.size(), 20); ++i) {
-    const Setting& setting = evidence.settings[i];
-    // An entry of a table of paths or hosts, or a file that was not read.
-    if (setting.key.empty() || setting.key == "TMPDIR" || setting.key.find_first_of("/*") != kNowhere ||
-        absl::StrContains(setting.key, ".domains."))
-      continue;
-    report.environment.push_back(absl::StrCat(setting.account, ", ", setting.scope, " settings when collected: ",
-                                              setting.key, " = ", DescribeValue(setting)));
-  }
+  if (!fleet) absl::c_move(DescribeSettings(evidence), std::back_inserter(report.environment));
   if (!evidence.machine.confinement.empty())
     AddOnce(report.environment, "sbdiag itself ran confined: " + Join(evidence.machine.confinement, ", "));
   for (const std::string& note : evidence.notes) AddOnce(report.notes, note);

@@ -28,6 +28,11 @@ struct ManifestEntry {
   std::optional<int64_t> exit_status;  // of the command whose output this is, if it failed
   bool keep_text = false;              // a session's log has the text of its lines
 
+  Source AsSource() const {
+    return {
+        name,       kind, status, advice.empty() ? reason : absl::StrCat(reason, ". ", advice), Provenance::kCollected,
+        exit_status};
+  }
   static void Fields(auto& self, auto&& field) {
     field("name", self.name);
     field("kind", self.kind);

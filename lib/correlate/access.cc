@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "lib/text/paths.h"
+#include "lib/text/pattern.h"
 
 namespace sbdiag {
 
@@ -164,6 +165,13 @@ void PlanPosixRights(const PathState& path, const std::string& entry, char right
   absl::StrAppend(&blocker.detail, " under ", *mask);
 }
 
+// The entry is the one that decides for whoever was refused, and a POSIX one knows them only by a number.
+std::string DescribeEntry(const std::string& entry) {
+  static const Pattern kNumbered(R"(^user:\d+:([rwx-]+)$)");
+  const Match own = kNumbered.Find(entry);
+  return own ? absl::StrCat("has an ACL entry that gives you only ", own[1]) : "has the ACL entry " + entry;
+}
+
 std::optional<Blocker> CheckRight(const PathState& path, char right, const Actor& actor) {
   const bool runs_file = right == 'x' && path.type == FileType::kFile;
   if (path.type == FileType::kLink || (IsRoot(actor) && (!runs_file || (path.mode.value_or(0111) & 0111) != 0)))
@@ -175,7 +183,7 @@ std::optional<Blocker> CheckRight(const PathState& path, char right, const Actor
     answer = AskPosixAcl(path, right, actor, entry);
   std::optional<Blocker> blocker;
   if (answer == Answer::kRefused) {
-    blocker = Block(path, BlockerType::kAcl, "EACCES", absl::StrCat("has the ACL entry ", entry), actor);
+    blocker = Block(path, BlockerType::kAcl, "EACCES", DescribeEntry(entry), actor);
     blocker->entry = absl::StrContains(entry, ' ') ? entry : entry.substr(0, entry.rfind(':'));
     if (blocker->entry != entry) PlanPosixRights(path, entry, right, *blocker);
   } else if (answer == Answer::kSilent && path.mode && right != 'd') {

@@ -82,18 +82,18 @@ std::optional<NearbyChange> DescribeFlagCache(const Evidence& evidence, const Ac
   if (account.flag_writes.empty() || account.flag_writes.back() < onset - Reach(ChangeKind::kFlagRefresh))
     return std::nullopt;
   const std::optional<absl::Duration> cadence = Cadence(account);
-  std::string text = absl::StrCat("the flag cache of ", account.name,
-                                  cadence ? " is rewritten about every " + FormatSpan(*cadence)
-                                          : " was last written " + Relative(account.flag_writes.back(), onset));
+  std::string text = absl::StrCat("the cached feature flags of ", account.name,
+                                  cadence ? " are rewritten about every " + FormatSpan(*cadence)
+                                          : " were last written " + Relative(account.flag_writes.back(), onset));
   for (const Account& other : evidence.accounts) {
     if (Has(affected, other.name) || other.flag_writes.empty() || other.flag_writes.back() > onset - absl::Hours(24))
       continue;
-    absl::StrAppend(&text, ", while that of ", other.name, " had not been for ",
+    absl::StrAppend(&text, ", while those of ", other.name, " had not been for ",
                     FormatSpan(onset - other.flag_writes.back()));
     break;
   }
   return NearbyChange{account.flag_writes.back(), ChangeKind::kFlagRefresh,
-                      text + ". This is circumstantial: a rewrite is not a change of flags", true, account.origin};
+                      text + ". That alone does not show that a flag changed", true, account.origin};
 }
 
 }  // namespace

@@ -57,8 +57,8 @@ std::optional<Claim> FindDoubt(const Evidence& evidence) {
   bool read = false;
   for (const Source& source : evidence.sources) {
     if (IsGap(source, evidence.collected))
-      return Claim{absl::StrCat("No incident shows, but ", source.name, " is ", Name(source.status),
-                                ", so its silence proves nothing."),
+      return Claim{absl::StrCat("No incident shows, but that proves nothing without ", source.InWords(), " (",
+                                StatusInWords(source.status), ")."),
                    {source.name}};
     if (source.exit_status)
       return Claim{absl::StrCat("The command failed with status ", *source.exit_status,

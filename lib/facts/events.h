@@ -123,6 +123,7 @@ struct Failure {
   Origin origin;
 
   std::string detail;  // what its symptom picked out of it
+  std::string advice;  // the id of what the program went on to advise
 
   // The rest is known of an agent's tool calls.
   std::string call_id;
@@ -168,6 +169,7 @@ struct Failure {
     field("cwd", self.cwd);
     field("remote", self.remote);
     field("by_agent", self.by_agent);
+    field("advice", self.advice);
 
     field("capability", self.capability);
     field("port", self.port);

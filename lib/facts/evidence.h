@@ -16,6 +16,7 @@ struct Claim {
   Origin origin;
   std::string excerpt;  // the evidence line itself
   std::string rule;
+  bool of_words = false;  // it rests on how that line is worded
 
   static void Fields(auto& self, auto&& field) {
     field("text", self.text);
@@ -48,6 +49,9 @@ struct Window {
     field("until", self.until);
   }
 };
+
+// How each note starts that says what was assumed of a source's times.
+inline constexpr const char* kNoteOfTimes = "Times in ";
 
 // Everything known about one machine.
 struct Evidence {

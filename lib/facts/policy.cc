@@ -202,6 +202,39 @@ std::string Policy::Summary() const {
   return absl::StrCat(mode.empty() ? "sandbox on" : mode, terms.empty() ? "" : ": ", Join(terms, "; "));
 }
 
+std::string Policy::Limit(const Ruling& ruling) const {
+  constexpr size_t kMostPlaces = 5;
+  switch (ruling.part) {
+    case PolicyPart::kWritable: {
+      std::vector<std::string> open;
+      for (const std::string& path : writable) {
+        const auto holds = [&](const std::string& other) { return other != path && IsUnder(path, other); };
+        if (!IsUnder(path, "/dev") && std::none_of(writable.begin(), writable.end(), holds))
+          AddOnce(open, IsUnder(path, "/private/var/folders") ? "your temporary folders" : path);
+      }
+      if (open.empty()) return "Sandboxed commands may not write anywhere.";
+      return absl::StrCat("Sandboxed commands may write only to ",
+                          open.size() > kMostPlaces ? Listing(open, kMostPlaces - 1) + " places" : WithAnd(open), ".");
+    }
+    case PolicyPart::kReadOnly:
+      return absl::StrCat("The sandbox keeps ", ruling.entry == "/" ? "the disk" : ruling.entry, " read-only.");
+    case PolicyPart::kUnreadable:
+      return ruling.entry.size() <= 1 ? "Sandboxed commands may read only what the settings open."
+                                      : absl::StrCat("The sandbox hides ", ruling.entry, ".");
+    case PolicyPart::kUnixSockets:
+      return "The sandbox closes Unix sockets.";
+    case PolicyPart::kLoopback:
+      return "The sandbox closes this machine's own ports.";
+    case PolicyPart::kAllowedHosts:
+      return "That host is not on the sandbox's list of allowed ones.";
+    case PolicyPart::kDeniedHosts:
+      return "That host is on the sandbox's list of denied ones.";
+    default:
+      return network == Network::kProxy ? "Sandboxed commands reach the network only through the agent's proxy."
+                                        : "The sandbox has its network turned off.";
+  }
+}
+
 Presence PresenceAmong(const std::vector<PathState>& paths) {
   return [&paths](const std::string& path) -> std::optional<bool> {
     const auto state = absl::c_find_if(paths, [&](const PathState& one) { return one.path == path; });

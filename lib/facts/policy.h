@@ -74,6 +74,8 @@ struct Policy {
   bool SameTerms(const Policy& other) const;
   // "workspace-write: writes to /w and /tmp; network off"
   std::string Summary() const;
+  // The one limit of it that gave this answer, as a sentence.
+  std::string Limit(const Ruling& ruling) const;
 
   static void Fields(auto& self, auto&& field) {
     field("time", self.time);

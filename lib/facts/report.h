@@ -10,6 +10,9 @@
 
 namespace sbdiag {
 
+// All that speaks for a cause which merely fits the error.
+inline constexpr const char* kMerelyFits = "It can give the same error.";
+
 struct Hypothesis {
   std::string cause;
   std::string label;
@@ -204,11 +207,17 @@ struct Incident {
   std::vector<Claim> notes;
   std::vector<std::string> not_checked;
   std::vector<Fix> fixes;
-  std::optional<double> held_s;           // how long nothing has failed since the recovery
-  std::optional<std::string> refused;     // "commands", or "agent" when its own process was refused
-  std::vector<std::string> still_worked;  // programs that passed in the affected sessions meanwhile
-  bool lifted = false;                    // the settings now allow all that was refused
-  bool secondary = false;                 // a separate matter, seen beside the main one
+  std::optional<double> held_s;             // how long nothing has failed since the recovery
+  std::optional<std::string> refused;       // "commands", or "agent" when its own process was refused
+  std::vector<std::string> still_worked;    // programs that passed in the affected sessions meanwhile
+  std::string headline;                     // "Codex's sandbox blocked a write"
+  std::optional<std::string> program;       // that was refused...
+  std::optional<std::string> attempt;       // ...when it tried to do this: "create /a/b"
+  std::optional<std::string> tool;          // the agent or sandbox that it ran under, as people call it
+  std::optional<std::string> wrong_advice;  // that the program gave
+  std::string home;                         // of whoever was refused, if that is who collected
+  bool lifted = false;                      // the settings now allow all that was refused
+  bool secondary = false;                   // a separate matter, seen beside the main one
 
   int64_t Count(State state) const {
     int64_t count = 0;
@@ -217,11 +226,15 @@ struct Incident {
   }
   static void Fields(auto& self, auto&& field) {
     Verdict::Fields(self.verdict, field);
+    field("headline", self.headline);
     field("fingerprint", self.fingerprint);
     field("next_check", self.next_check);
     field("next_command", self.next_command);
     field("operation", self.operation);
     field("target", self.target);
+    field("program", self.program);
+    field("attempt", self.attempt);
+    field("tool", self.tool);
     field("command", self.command);
     field("folder", self.folder);
     field("policy", self.policy);
@@ -244,6 +257,7 @@ struct Incident {
     field("notes", self.notes);
     field("not_checked", self.not_checked);
     field("fixes", self.fixes);
+    field("wrong_advice", self.wrong_advice);
   }
 };
 

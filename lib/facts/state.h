@@ -25,11 +25,13 @@ struct Machine {
   std::vector<std::string> confinement;  // of sbdiag itself; see Process::confinement
   Origin origin;
   std::string search_path;  // PATH, which is never stored
+  std::string kernel;       // "Darwin 24.6.0, arm64"
 
   static void Fields(auto& self, auto&& field) {
     field("os", self.os);
     field("version", self.version);
     field("build", self.build);
+    field("kernel", self.kernel);
     field("hostname", self.hostname);
     field("user", self.user);
     field("uid", self.uid);

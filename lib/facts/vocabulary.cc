@@ -64,6 +64,13 @@ const Symptom* Vocabulary::FindSymptom(string_view id) const {
   return nullptr;
 }
 
+const Tool* Vocabulary::FindLabelled(string_view tool) const {
+  for (const Tool& known : tools) {
+    if (known.name == tool && !known.label.empty()) return &known;
+  }
+  return nullptr;
+}
+
 const Place* Vocabulary::FindPlace(string_view path) const {
   if (!IsRooted(path)) return nullptr;
   const std::string spelled = WithTilde(KernelPath(path));

@@ -66,6 +66,7 @@ struct Operation {
   bool has_target = false;          // a record that shows none was cut short
   std::string filter;               // the SBPL filter that names its target
   std::vector<std::string> needed;  // by these calls, or else these kinds of access
+  std::string label;                // what is blocked, where its kind of access does not say: "a second sandbox"
 };
 
 // Where a symptom counts. In `output`, which is any command's, and in an agent's `calls`, it only stands in for an
@@ -105,6 +106,8 @@ struct Tool {
   std::string settings;            // the usual place of its settings file
   Pattern paths;                   // its own files, which show it too
   std::vector<std::string> keeps;  // names that its sandbox keeps closed in any folder that it opens
+  std::string label;               // as people call it: "Claude Code"
+  std::string sandbox;             // as the subject of a sentence: "Claude Code's sandbox"
 };
 
 enum class Demotion { kNoise, kSystem, kDoubtful };
@@ -177,6 +180,14 @@ struct Mark {
   int64_t weight = 1;  // for that system
 };
 
+// What programs tell their users to do after a refusal.
+struct Advice {
+  std::string id;
+  Pattern words;                    // a match is kept of the output, so it must hold nothing else
+  std::string says;                 // "sudo chown"
+  std::vector<std::string> futile;  // the causes that it cannot mend
+};
+
 // What a fix does to a path: lets a sandbox read it, lets one write or connect to it, or changes it directly.
 enum class Act { kRead, kWrite, kChange };
 constexpr auto Spellings(Act /*tag*/) { return std::array{"read", "write", "change"}; }
@@ -213,6 +224,7 @@ struct Vocabulary {
   std::vector<NamedList> lists;
   std::vector<Guard> guards;
   std::vector<Mark> marks;
+  std::vector<Advice> advice;
   std::vector<DownloadCache> caches;
   absl::flat_hash_set<std::string> words;  // that rules look for, in lower case
 
@@ -224,6 +236,8 @@ struct Vocabulary {
 
   // The Seatbelt operation that a failed call needed, for when no denial was logged. Empty if it is unclear.
   std::string OperationFor(string_view call, Access access) const;
+  // The entry that says what people call the tool of that name; null if none does.
+  const Tool* FindLabelled(string_view tool) const;
   const Symptom* FindSymptom(string_view id) const;
   // The first place that holds `path`, or null. Places and lists see a path as Darwin's kernel does, and the home as
   // `~`.

@@ -39,6 +39,8 @@ class LiveHost : public FileHost {
                                             const std::string& path) const = 0;
   // The files and mounts as another process sees them. If we may not look, its calls say so.
   virtual std::shared_ptr<const Host> ViewOf(int64_t pid) const = 0;
+  // Whether it starts with #!. False where reading it would change its time of access.
+  virtual bool BeginsAsScript(const std::string& /*path*/) const { return false; }
 
   virtual bool HasProgram(const std::string& name) const = 0;
   // Runs a command to its end with `input` on its standard input.

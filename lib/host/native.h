@@ -21,6 +21,8 @@ bool CallerDownloads();
 std::vector<int64_t> GroupsOf(int64_t uid);
 std::string OwnExecutable();
 
+// Opens it to read without changing its time of access. Not open where the system or the file's owner rules that out.
+Descriptor OpenUnseen(const std::string& path);
 absl::Time ModifiedTime(const struct stat& info);
 std::vector<std::string> FileFlags(const std::string& path, const struct stat& info);
 // These do not follow a last link. A file system without ACLs or attributes has none.

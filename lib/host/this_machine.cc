@@ -41,7 +41,7 @@ class ThisMachine : public LiveHost {
     machine.os = native::ThisOs();
     if (utsname system{}; uname(&system) == 0) {
       machine.hostname = system.nodename;
-      if (machine.os == Os::kLinux) machine.build = absl::StrCat("kernel ", system.release);
+      machine.kernel = absl::StrCat(system.sysname, " ", system.release, ", ", system.machine);
     }
     const User user = CallingUser();
     machine.user = user.name;
@@ -81,6 +81,12 @@ class ThisMachine : public LiveHost {
     state.owner = UserName(*state.uid);
     state.group = GroupName(*state.gid);
     return state;
+  }
+
+  bool BeginsAsScript(const std::string& path) const override {
+    const Descriptor file =
+        Stat(path).value_or(FileInfo()).type == FileType::kFile ? native::OpenUnseen(path) : Descriptor();
+    return file.IsOpen() && FileStream(file).Peek(2) == "#!";
   }
 
   absl::StatusOr<std::vector<Mount>> Mounts() const override { return native::Mounts(0); }

@@ -56,7 +56,7 @@ bool IsStreamName(const std::string& path) {
 absl::Status CheckOutputName(const std::string& path, Existing existing) {
   struct stat info{};
   if (stat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode)) return SystemError(path, EISDIR);
-  if (existing == Existing::kKeep && lstat(path.c_str(), &info) == 0) return Taken(path);
+  if (existing == Existing::kKeep && !IsStreamName(path) && lstat(path.c_str(), &info) == 0) return Taken(path);
   const std::string folder(Parent(path));
   if (!folder.empty() && stat(folder.c_str(), &info) != 0) return SystemError(path, errno);
   return absl::OkStatus();

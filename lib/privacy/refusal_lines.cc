@@ -62,7 +62,13 @@ class RefusalFilter {
   }
 
   bool IsIdle() const { return following_ == 0 && !in_violations_; }
-  std::string Take() { return std::move(kept_); }
+  std::string Take() {
+    for (const Advice& advice : lexicon_.vocabulary().advice) {
+      if (const Match words = firm_bytes_ > 0 ? advice.words.Find(output_.text) : Match())
+        return absl::StrCat(kept_, words[0], "\n");
+    }
+    return std::move(kept_);
+  }
 
  private:
   enum class Weight { kNothing, kWeak, kFirm };

@@ -14,7 +14,7 @@ namespace {
 
 class CheckupWriter {
  public:
-  CheckupWriter(const Checkup& checkup, bool colour) : checkup_(checkup), out_(colour) {}
+  CheckupWriter(const Checkup& checkup, const TextStyle& style) : checkup_(checkup), out_(style) {}
 
   std::string Write() {
     WriteRefusals();
@@ -47,7 +47,6 @@ class CheckupWriter {
     };
     if (const int64_t gaps = absl::c_count_if(checkup_.sources, unread))
       lines.push_back(absl::StrCat("Not read in full, so refusals may be missing: ", Plural(gaps, "source"),
-                                   ", such as ", absl::c_find_if(checkup_.sources, unread)->name,
                                    ". --format json lists them."));
     out_.Bullets("Notes", lines);
     int64_t masked = 0;
@@ -88,12 +87,13 @@ class CheckupWriter {
           row.snippet);
       const bool said =
           absl::c_any_of(advice, [&](const auto& other) { return absl::EndsWith(other.first, Short(row.advice)); });
-      if (!row.advice.empty() && !said && rows.size() <= TextWriter::kMostRows + 1) advice.push_back(words);
+      if (!row.advice.empty() && !said && rows.size() <= out_.MostRows() + 1) advice.push_back(words);
     }
-    out_.Table(absl::StrCat("Refused in ", scope, ": ", Join(states, ", ")), rows, rows[0].size());
+    out_.Heading(absl::StrCat("Refused in ", scope, ": ", Join(states, ", ")));
+    out_.Table(rows);
     if (!advice.empty()) out_.Heading("What no change below ends");
     for (const auto& [text, snippet] : advice) {
-      out_.Entry("  -", text, 4);
+      out_.Entry("-", text, 2, 4, Ink::kPlain);
       out_.Code(snippet, 4);
     }
   }
@@ -105,11 +105,11 @@ class CheckupWriter {
     out_.Heading(absl::StrCat(change.before ? "Change " : "Make ", Short(change.file), " (", proof, ")"));
     out_.Code(change.diff.substr(change.diff.find("\n@@") + 1), 0);
     if (change.prepare) {
-      out_.Entry("  First", "Make the folders that it names.", 10);
-      out_.Code(*change.prepare, 8);
+      out_.Entry("First", "Make the folders that it names.", 2, 9);
+      out_.Code(*change.prepare, 7);
     }
-    out_.Entry("  Risk", change.risk, 10);
-    out_.Entry("  Then", "Restart the agent. sbdiag doctor --apply makes the change for you.", 10);
+    out_.Entry("Risk", change.risk, 2, 9);
+    out_.Entry("Then", "Restart the agent. sbdiag doctor --apply makes the change for you.", 2, 9);
   }
 
   const Checkup& checkup_;
@@ -118,6 +118,8 @@ class CheckupWriter {
 
 }  // namespace
 
-std::string RenderCheckup(const Checkup& checkup, bool colour) { return CheckupWriter(checkup, colour).Write(); }
+std::string RenderCheckup(const Checkup& checkup, const TextStyle& style) {
+  return CheckupWriter(checkup, style).Write();
+}
 
 }  // namespace sbdiag

@@ -1,5 +1,6 @@
 #include "lib/report/document.h"
 #include "lib/report/lanes.h"
+#include "lib/report/phrases.h"
 #include "lib/report/report_format.h"
 #include "lib/text/quoting.h"
 
@@ -15,25 +16,30 @@ constexpr string_view kHead = R"html(<!doctype html>
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
 <style>
-:root{color-scheme:light dark;--ink:#1c2128;--soft:#59636e;--paper:#fff;--panel:#f3f5f7;--rule:#d5dae0;--ok:#8db4d8;--bad:#b3261e;--good:#17692f;--onset:#f2b705}
-@media screen and (prefers-color-scheme:dark){:root{--ink:#e4e9ef;--soft:#9aa5b1;--paper:#12161b;--panel:#1d232b;--rule:#343d47;--ok:#3f6f9b;--bad:#ff8a80;--good:#6fdd8b;--onset:#d9a400}}
-body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper);max-width:1080px;margin:0 auto;padding:12px 20px 40px}
-h1{font-size:23px;line-height:1.3}h2{font-size:18px;margin:26px 0 8px;border-bottom:1px solid var(--rule)}h3{font-size:15px;margin:16px 0 4px}
-h1,p,li,td{overflow-wrap:break-word}ul{padding-left:22px;margin:6px 0}
+:root{color-scheme:light dark;--ink:#1c2128;--soft:#59636e;--paper:#fff;--panel:#f3f5f7;--rule:#d5dae0;--ok:#8db4d8;--bad:#b3261e;--good:#17692f;--onset:#f2b705;--fair:#8a5a00;--weak:#8039a8}
+@media screen and (prefers-color-scheme:dark){:root{--ink:#e4e9ef;--soft:#9aa5b1;--paper:#12161b;--panel:#1d232b;--rule:#343d47;--ok:#3f6f9b;--bad:#ff8a80;--good:#6fdd8b;--onset:#d9a400;--fair:#f0c04a;--weak:#d5a6f5}}
+body{font:15px/1.5 system-ui,sans-serif;color:var(--ink);background:var(--paper);max-width:1000px;margin:0 auto;padding:8px 16px 40px;overflow-wrap:anywhere}
+h1{font-size:22px;line-height:1.3}h2{font-size:18px;margin:26px 0 8px;border-bottom:1px solid var(--rule)}h3{font-size:15px;margin:16px 0 4px}
+h1 span{white-space:nowrap}.confirmed{color:var(--good)}.likely{color:var(--fair)}.possible{color:var(--weak)}
+ul{padding-left:20px;margin:6px 0}p{margin:8px 0}
 pre,cite{font:12.5px/1.45 ui-monospace,monospace}cite{color:var(--soft)}
-pre{background:var(--panel);padding:8px 10px;margin:4px 0 8px 22px;white-space:pre-wrap;overflow-wrap:anywhere}
-summary{color:var(--soft);margin-left:22px;cursor:pointer}
-.wide{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:13px}
-th,td{text-align:left;vertical-align:top;padding:3px 10px 3px 0;border-bottom:1px solid var(--rule)}
-td.short{white-space:nowrap}td.long{overflow-wrap:anywhere}tr.causal,tr.affected{font-weight:600}
-label{margin:0 14px 0 2px}
-#causal:not(:checked)~div .causal,#unknown:not(:checked)~div .unknown,#noise:not(:checked)~div .noise,#unrelated:not(:checked)~div .unrelated{display:none}
-figure{margin:18px 0}svg{width:100%;min-width:760px;font-size:12px}svg text{fill:var(--ink)}
-.group,.strong{font-weight:600}svg .tick{text-anchor:middle;font-size:11px}svg .tick:not(.strong){fill:var(--soft)}
+pre{background:var(--panel);padding:8px 10px;margin:6px 0;white-space:pre-wrap}pre.code{user-select:all;-webkit-user-select:all;border-left:3px solid var(--ok)}
+summary{color:var(--soft);cursor:pointer;padding:3px 0}
+table{border-collapse:collapse;width:100%;font-size:13px;margin:8px 0}
+th,td{text-align:left;vertical-align:top;padding:3px 10px 3px 0}tr{border-bottom:1px solid var(--rule)}
+th,td.short{white-space:nowrap}tr.causal,tr.affected{font-weight:600}
+label{margin:0 6px 0 2px;font-size:13px}
+#causal:not(:checked)~table .causal,#unknown:not(:checked)~table .unknown,#noise:not(:checked)~table .noise,#unrelated:not(:checked)~table .unrelated{display:none}
+figure{margin:16px 0;display:flex;flex-wrap:wrap;gap:4px 28px;font-size:12px}figure p{margin:0;font-weight:600}
+.panel{flex:3 1 0;min-width:0}.panel+.panel{flex:1 1 40px}.plot{display:flex}.plot>svg{flex:1;width:0}.plot .names{flex:none;width:130px;position:relative}.panel+.panel .names{display:none}
+svg{overflow:visible}svg text{fill:var(--ink)}.group{font-weight:600;paint-order:stroke;stroke:var(--paper);stroke-width:4px}svg .tick{text-anchor:middle;font-size:11px;fill:var(--soft)}svg .number{text-anchor:middle;font-weight:600}
+figcaption{flex:100%}figcaption span{white-space:nowrap;margin-right:14px}figcaption svg{width:16px;height:12px;margin-right:4px;vertical-align:-1px}figcaption ol{margin:6px 0;padding-left:20px}
 .grid{stroke:var(--rule)}.active{fill:var(--ok)}.stall{fill:url(#hatch);stroke:var(--bad);stroke-width:.7}.hatch{stroke:var(--bad);stroke-width:1;opacity:.55}
 .failure{stroke:var(--bad);stroke-width:2.2;fill:none}.recovery{fill:var(--paper);stroke:var(--good);stroke-width:2.2}
 .onset{fill:var(--onset);fill-opacity:.3;stroke:var(--ink);stroke-width:.6}.change{stroke:var(--ink);stroke-dasharray:2 3}
-@media print{input,label{display:none}figure,tr,pre{break-inside:avoid}h2,h3{break-after:avoid}svg{min-width:0}.wide{overflow:visible}}
+@media screen and (max-width:800px){h1{font-size:19px}.panel,.panel+.panel{flex:100%}.plot{padding-right:12px}.plot .names,.panel+.panel .names{display:block;width:84px}.minor{display:none}
+tr{display:block;padding:5px 0}tr:first-child,td:empty{display:none}td{display:inline-block;padding:0 12px 0 0}td.long{display:block}td.long[data-name=What]::before{content:none}td::before{content:attr(data-name) " ";color:var(--soft);font-weight:400}}
+@media print{input,label{display:none}figure,tr,pre{break-inside:avoid}h2,h3{break-after:avoid}}
 </style>
 )html";
 
@@ -47,6 +53,12 @@ class HtmlWriter : public DocumentWriter {
     return std::move(out_);
   }
 
+  void Title(string_view text, const Verdict& verdict) override {
+    const std::string grade =
+        verdict.grade ? absl::StrCat(" <span class=\"", Name(*verdict.grade), "\">", GradePhrase(verdict), "</span>")
+                      : "";
+    Block(absl::StrCat("<title>", Safe(text), "</title></head><body>\n<h1>", Safe(text), grade, "</h1>"));
+  }
   void Heading(int level, string_view text) override {
     Block(absl::StrCat("<h", level, ">", Safe(text), "</h", level, ">"));
   }
@@ -59,32 +71,28 @@ class HtmlWriter : public DocumentWriter {
                     "</li>\n");
   }
 
-  void Code(string_view text) override {
-    std::vector<std::string> lines;
-    for (const string_view line : Lines(text)) lines.push_back(Safe(line));
-    Block(absl::StrCat("<pre>", Join(lines, "\n"), "</pre>"));
-  }
+  // One click selects all of it.
+  void Code(string_view text) override { Preformatted("<pre class=\"code\">", text); }
+  void Quote(string_view text) override { Preformatted("<pre>", text); }
+  void Fold(string_view summary) override { Block(absl::StrCat("<details><summary>", Safe(summary), "</summary>")); }
+  void Unfold() override { Block("</details>"); }
 
-  void Folded(string_view summary, string_view text) override {
-    Block(absl::StrCat("<details><summary>", Safe(summary), "</summary>"));
-    Code(text);
-    Block("</details>");
-  }
-
+  // On a narrow screen each row is a block, and each cell has its column's name before it.
   void Table(const std::vector<Row>& rows) override {
-    std::string html = "<div class=\"wide\"><table>\n";
+    std::string html = "<table>\n";
     for (const Row& row : rows) {
-      const bool heading = &row == rows.data();
-      std::string style = FromName<Role>(row[0]) && rows[0][0] == "Role" ? row[0] : "";
-      if (rows[0][2] == "State" && row[2] == Name(State::kAffected)) style = row[2];
-      html += style.empty() ? "<tr>" : absl::StrCat("<tr class=\"", style, "\">");
-      for (const std::string& cell : row)
-        html += heading
-                    ? absl::StrCat("<th>", Safe(cell), "</th>")
-                    : absl::StrCat("<td class=\"", cell.size() <= 24 ? "short" : "long", "\">", Safe(cell), "</td>");
-      html += "</tr>\n";
+      std::string cells;
+      std::string style;
+      for (size_t i = 0; i < row.size(); ++i) {
+        if (OneOf(rows[0][i], {"Role", "State"}) && &row != rows.data())
+          style = absl::StrCat(" class=\"", Safe(row[i]), "\"");
+        cells += &row == rows.data() ? absl::StrCat("<th>", Safe(row[i]), "</th>")
+                                     : absl::StrCat("<td class=\"", row[i].size() <= 20 ? "short" : "long",
+                                                    "\" data-name=\"", Safe(rows[0][i]), "\">", Safe(row[i]), "</td>");
+      }
+      absl::StrAppend(&html, "<tr", style, ">", cells, "</tr>\n");
     }
-    Block(html + "</table></div>");
+    Block(html + "</table>");
   }
 
   // Checkboxes and a style sheet filter the rows, so it works with scripts off.
@@ -96,11 +104,16 @@ class HtmlWriter : public DocumentWriter {
   }
 
   void Picture(const Incident& incident) override {
-    const std::string svg = DrawLanes(incident, report_.zone, report_.totals.hosts > 1);
-    if (!svg.empty()) Block(absl::StrCat("<figure class=\"wide\">", svg, "</figure>"));
+    Block(DrawLanes(incident, report_.zone, report_.totals.hosts > 1));
   }
 
  private:
+  void Preformatted(string_view tag, string_view text) {
+    std::vector<std::string> lines;
+    for (const string_view line : Lines(text)) lines.push_back(Safe(line));
+    Block(absl::StrCat(tag, Join(lines, "\n"), "</pre>"));
+  }
+
   void Block(const std::string& html) {
     absl::StrAppend(&out_, std::exchange(in_list_, false) ? "</ul>\n" : "", html, "\n");
   }
@@ -115,8 +128,7 @@ class HtmlWriter : public DocumentWriter {
 std::string RenderHtml(const Report& report) {
   HtmlWriter writer(report);
   WriteDocument(report, {.incidents = 50, .rows = 1'000}, writer);
-  return absl::StrCat(kHead, "<title>", Safe(Title(report)), "</title></head><body>\n", writer.Take(),
-                      "</body></html>\n");
+  return absl::StrCat(kHead, writer.Take(), "</body></html>\n");
 }
 
 }  // namespace sbdiag

@@ -1,19 +1,19 @@
 #include "lib/report/lanes.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "absl/algorithm/container.h"
 #include "absl/strings/str_format.h"
 #include "lib/report/phrases.h"
 #include "lib/text/quoting.h"
+#include "lib/text/sorting.h"
 
 namespace sbdiag {
 
 namespace {
 
-constexpr double kPictureWidth = 1040;
-constexpr double kLabelWidth = 170;
-constexpr double kTop = 58;
+// Each x is a percentage and each y is in pixels, so that the picture takes any width and its words keep their size.
+constexpr double kTop = 20;
 constexpr double kGroupHeight = 22;
 constexpr size_t kMostLanes = 400;
 constexpr size_t kMostChanges = 9;
@@ -22,73 +22,71 @@ constexpr size_t kMostChanges = 9;
 struct Panel {
   absl::Time from;
   absl::Time to;
-  double left = 0;
-  double right = 0;
+  int64_t most_ticks = 0;
 
   bool Shows(absl::Time time) const { return time >= from && time <= to; }
-  double X(absl::Time time) const {
-    return left + ((right - left) * std::clamp(absl::FDivDuration(time - from, to - from), 0.0, 1.0));
-  }
+  double X(absl::Time time) const { return 100 * std::clamp(absl::FDivDuration(time - from, to - from), 0.0, 1.0); }
 };
 
 std::string Label(double x, double y, string_view style, string_view text) {
-  return absl::StrFormat(R"(<text x="%.1f" y="%.1f" class="%s">%s</text>)", x, y, style, EscapeMarkup(Printable(text)));
+  return absl::StrFormat(R"(<text x="%.1f%%" y="%.1f" class="%s">%s</text>)", x, y, style,
+                         EscapeMarkup(Printable(text)));
 }
 
 std::string Box(double x, double y, double width, double height, string_view style) {
-  return absl::StrFormat(R"(<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" class="%s"/>)", x, y, width, height,
-                         style);
+  return absl::StrFormat(R"(<rect x="%.2f%%" y="%.1f" width="%.2f%%" height="%.1f" class="%s"/>)", x, y,
+                         std::max(width, 0.4), height, style);
 }
 
 std::string Line(double x1, double y1, double x2, double y2, string_view style) {
-  return absl::StrFormat(R"(<path d="M%.1f %.1fL%.1f %.1f" class="%s"/>)", x1, y1, x2, y2, style);
+  return absl::StrFormat(R"(<line x1="%.2f%%" y1="%.1f" x2="%.2f%%" y2="%.1f" class="%s"/>)", x1, y1, x2, y2, style);
 }
 
 std::string Cross(double x, double y, double size) {
-  return absl::StrFormat(R"(<path d="M%.1f %.1fl%.1f %.1fm0 -%.1fl-%.1f %.1f" class="failure"/>)", x - size, y - size,
-                         2 * size, 2 * size, 2 * size, 2 * size, 2 * size);
+  return absl::StrFormat(
+      R"(<svg x="%1$.2f%%" y="%2$.1f"><path d="M-%3$.1f -%3$.1fL%3$.1f %3$.1fM%3$.1f -%3$.1fL-%3$.1f %3$.1f" class="failure"/></svg>)",
+      x, y, size);
 }
 
 std::string Ring(double x, double y, double size) {
-  return absl::StrFormat(R"(<circle cx="%.1f" cy="%.1f" r="%.1f" class="recovery"/>)", x, y, size);
+  return absl::StrFormat(R"(<circle cx="%.2f%%" cy="%.1f" r="%.1f" class="recovery"/>)", x, y, size);
 }
 
 std::string DrawLane(const SessionOutcome& session, const Panel& panel, double middle, double height) {
   std::string svg;
   const auto bar = [&](const Interval& span, string_view style) {
     if (span.to >= panel.from && span.from <= panel.to)
-      svg += Box(panel.X(span.from), middle - (height * 0.3), std::max(panel.X(span.to) - panel.X(span.from), 1.0),
-                 height * 0.6, style);
+      svg +=
+          Box(panel.X(span.from), middle - (height * 0.3), panel.X(span.to) - panel.X(span.from), height * 0.6, style);
   };
   for (const Interval& span : session.active) bar(span, "active");
   if (session.stall) bar(*session.stall, "stall");
-  const double mark = std::clamp(height * 0.22, 2.0, 4.5);
+  const double mark = std::clamp(height * 0.2, 2.0, 4.0);
   double last = -100;
   for (const absl::Time time : session.failures) {
-    if (panel.Shows(time) && panel.X(time) - last > 2.5 * mark) svg += Cross(last = panel.X(time), middle, mark);
+    if (panel.Shows(time) && panel.X(time) - last > 3.5) svg += Cross(last = panel.X(time), middle, mark);
   }
   if (session.recovery && panel.Shows(*session.recovery)) svg += Ring(panel.X(*session.recovery), middle, mark);
   return svg;
 }
 
+// A narrow screen leaves out every other tick, where there are many.
 std::string DrawAxis(const Panel& panel, absl::TimeZone zone, double bottom) {
   const int64_t span = absl::ToInt64Seconds(panel.to - panel.from);
-  const auto most = static_cast<int64_t>((panel.right - panel.left) / 62);
-  int64_t step = ((span / most / 86'400) + 1) * 86'400;
+  int64_t step = ((span / panel.most_ticks / 86'400) + 1) * 86'400;
   for (const int64_t round : {43'200, 21'600, 10'800, 7'200, 3'600, 1'800, 900, 600, 300, 120, 60, 30, 15, 10, 5}) {
-    if (span / round < most) step = round;
+    if (span / round < panel.most_ticks) step = round;
   }
   const char* format = step < 60 ? "%H:%M:%S" : "%H:%M";
   const int64_t offset = zone.At(panel.from).offset;
   std::string svg;
-  for (int64_t tick = ((((absl::ToUnixSeconds(panel.from) + offset) / step) + 1) * step) - offset;
-       panel.Shows(absl::FromUnixSeconds(tick)); tick += step) {
-    const absl::Time time = absl::FromUnixSeconds(tick);
-    absl::StrAppend(
-        &svg, Line(panel.X(time), kTop - 4, panel.X(time), bottom, "grid"),
-        Label(panel.X(time), kTop - 9, "tick", absl::FormatTime(step >= 86'400 ? "%m-%d" : format, time, zone)));
+  for (int64_t count = ((absl::ToUnixSeconds(panel.from) + offset) / step) + 1;; ++count) {
+    const absl::Time time = absl::FromUnixSeconds((count * step) - offset);
+    if (!panel.Shows(time)) return svg;
+    absl::StrAppend(&svg, Line(panel.X(time), kTop - 4, panel.X(time), bottom, "grid"),
+                    Label(panel.X(time), kTop - 8, span / step >= 4 && count % 2 == 1 ? "tick minor" : "tick",
+                          absl::FormatTime(step >= 86'400 ? "%m-%d" : format, time, zone)));
   }
-  return svg;
 }
 
 // The overview spans the activity, but no more than a few hours beyond the incident.
@@ -104,99 +102,110 @@ Panel Overview(const Incident& incident, absl::Time first, absl::Time last) {
   from = std::max(from, first - absl::Hours(3));
   to = std::min(to, std::max(end, last) + absl::Hours(3));
   const absl::Duration margin = std::max((to - from) / 60, absl::Seconds(5));
-  return {from - margin, to + margin, kLabelWidth, 730};
+  return {from - margin, to + margin, 8};
 }
 
-std::string DrawLegend(double y) {
-  return absl::StrCat(Box(kLabelWidth, y - 9, 22, 10, "active"), Label(kLabelWidth + 28, y, "", "activity"),
-                      Box(kLabelWidth + 95, y - 9, 22, 10, "stall"), Label(kLabelWidth + 123, y, "", "log stalled"),
-                      Cross(kLabelWidth + 215, y - 4, 4.5), Label(kLabelWidth + 226, y, "", "failure"),
-                      Ring(kLabelWidth + 295, y - 4, 4.5), Label(kLabelWidth + 306, y, "", "recovery"),
-                      Box(kLabelWidth + 380, y - 11, 10, 14, "onset"), Label(kLabelWidth + 396, y, "", "onset window"),
-                      Line(kLabelWidth + 500, y - 11, kLabelWidth + 500, y + 3, "change"),
-                      Label(kLabelWidth + 508, y, "", "nearby change"));
+std::string DrawLegend() {
+  const std::pair<std::string, const char*> keys[] = {{Box(0, 1, 100, 10, "active"), "activity"},
+                                                      {Box(0, 1, 100, 10, "stall"), "log stalled"},
+                                                      {Cross(50, 6, 4), "failure"},
+                                                      {Ring(50, 6, 4), "recovery"},
+                                                      {Box(25, 0, 50, 12, "onset"), "onset"},
+                                                      {Line(50, 0, 50, 12, "change"), "change"}};
+  std::string html;
+  for (const auto& [svg, name] : keys) absl::StrAppend(&html, "<span><svg>", svg, "</svg>", name, "</span> ");
+  return html;
 }
+
+class Chart {
+ public:
+  Chart(const Incident& incident, absl::TimeZone zone, bool with_host)
+      : incident_(incident), zone_(zone), with_host_(with_host) {
+    for (const SessionOutcome& session : incident.sessions) lanes_.push_back(&session);
+    SortBy(lanes_, [](const SessionOutcome* one) { return one->state; });
+    lanes_.resize(std::min(lanes_.size(), kMostLanes));
+    SortBy(lanes_, [](const SessionOutcome* one) { return std::tie(one->account, one->state, one->onset); });
+  }
+
+  std::string Draw(absl::Time first, absl::Time last) const {
+    const Panel overview = Overview(incident_, first, last);
+    const absl::Duration margin = std::max(last - first, absl::Seconds(15));
+    const Panel close{first - margin, last + margin, 3};
+    std::vector<absl::Time> changes;
+    std::string key;
+    for (const NearbyChange& change : incident_.changes) {
+      if (change.circumstantial || !overview.Shows(change.time) || changes.size() >= kMostChanges) continue;
+      changes.push_back(change.time);
+      absl::StrAppend(&key, "<li>", FormatClock(change.time, zone_), " ",
+                      EscapeMarkup(Printable(Shorten(change.text, 160))), "</li>");
+    }
+    std::string html = DrawPanel(overview, absl::FormatTime("%Y-%m-%d, ", first, zone_) + ZoneLabel(first, zone_),
+                                 {first, last}, changes);
+    if (3 * (close.to - close.from) < overview.to - overview.from)
+      html += DrawPanel(close, "Close-up of the onset", {first, last}, {});
+    const size_t hidden = incident_.sessions.size() - lanes_.size();
+    return absl::StrCat(
+        "<figure>", html, "<figcaption>", DrawLegend(),
+        R"svg(<svg><pattern id="hatch" width="5" height="5" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><path d="M1 0V5" class="hatch"/></pattern></svg>)svg",
+        "<ol>", key, "</ol>", hidden > 0 ? absl::StrCat(hidden, " more sessions are not drawn.") : "",
+        "</figcaption></figure>");
+  }
+
+ private:
+  std::string GroupLabel(const std::string& account) const {
+    const auto count = [&](bool hit) {
+      return absl::c_count_if(incident_.sessions, [&](const SessionOutcome& one) {
+        return one.account == account && (!hit || one.state == State::kAffected);
+      });
+    };
+    return absl::StrCat(account.empty() ? "no account" : Shorten(account, 30), ": ", count(true), " of ", count(false),
+                        " affected");
+  }
+
+  std::string DrawPanel(const Panel& panel, string_view caption, Interval onset,
+                        const std::vector<absl::Time>& changes) const {
+    // Lanes thin out so that a few hundred still fit one screen; then only groups are labelled.
+    const double height = std::clamp(640.0 / static_cast<double>(lanes_.size()), 3.0, 22.0);
+    std::string names;
+    std::string plot;
+    double y = kTop;
+    for (size_t i = 0; i < lanes_.size(); ++i, y += height) {
+      const SessionOutcome& session = *lanes_[i];
+      if (i == 0 || session.account != lanes_[i - 1]->account) {
+        names += Label(0, y + 17, "group", GroupLabel(session.account));
+        plot += Line(0, y + 2, 100, y + 2, "grid");
+        y += kGroupHeight;
+      }
+      const std::string name = SessionName(session, with_host_);
+      if (height >= 12) names += Label(4, y + (height / 2) + 4, "", Shorten(name, 13));
+      absl::StrAppend(&plot, "<g><title>", EscapeMarkup(Printable(name)), ": ", Name(session.state), "</title>",
+                      DrawLane(session, panel, y + (height / 2), height), "</g>");
+    }
+    std::string back = DrawAxis(panel, zone_, y) +
+                       Box(panel.X(onset.from), kTop, panel.X(onset.to) - panel.X(onset.from), y - kTop, "onset");
+    // Numbers that would overlap go on a second row.
+    for (size_t i = 0; i < changes.size(); ++i) {
+      const double x = panel.X(changes[i]);
+      const double end = y + (i % 2 == 1 && x - panel.X(changes[i - 1]) < 4 ? 14 : 2);
+      absl::StrAppend(&back, Line(x, kTop, x, end, "change"), Label(x, end + 12, "number", absl::StrCat(i + 1)));
+    }
+    return absl::StrFormat(
+        R"(<div class="panel"><p>%1$s</p><div class="plot"><svg class="names" height="%2$.0f">%3$s</svg>)"
+        R"(<svg height="%2$.0f" role="img" aria-label="Sessions over time">%4$s%5$s</svg></div></div>)",
+        caption, y + (changes.empty() ? 6 : 28), names, back, plot);
+  }
+
+  const Incident& incident_;
+  absl::TimeZone zone_;
+  bool with_host_;
+  std::vector<const SessionOutcome*> lanes_;
+};
 
 }  // namespace
 
 std::string DrawLanes(const Incident& incident, absl::TimeZone zone, bool with_host) {
   if (incident.sessions.empty() || !incident.onset.first || !incident.onset.last) return "";
-  const absl::Time first = *incident.onset.first;
-  const absl::Time last = *incident.onset.last;
-  const absl::Duration margin = std::max(last - first, absl::Seconds(15));
-  const Panel panels[] = {Overview(incident, first, last), {first - margin, last + margin, 760, kPictureWidth - 24}};
-
-  std::vector<const SessionOutcome*> lanes;
-  lanes.reserve(incident.sessions.size());
-  for (const SessionOutcome& session : incident.sessions) lanes.push_back(&session);
-  std::stable_sort(lanes.begin(), lanes.end(), [](const auto* a, const auto* b) { return a->state < b->state; });
-  lanes.resize(std::min(lanes.size(), kMostLanes));
-  std::stable_sort(lanes.begin(), lanes.end(), [](const auto* a, const auto* b) {
-    return std::tie(a->account, a->state, a->onset) < std::tie(b->account, b->state, b->onset);
-  });
-  // Lanes thin out so that a few hundred still fit one screen; then only groups are labelled.
-  const double height = std::clamp(640.0 / static_cast<double>(lanes.size()), 3.0, 24.0);
-
-  std::string body;
-  double y = kTop;
-  for (size_t i = 0; i < lanes.size(); ++i) {
-    const SessionOutcome& session = *lanes[i];
-    if (i == 0 || session.account != lanes[i - 1]->account) {
-      int all = 0;
-      int hit = 0;
-      for (const SessionOutcome& other : incident.sessions) {
-        all += static_cast<int>(other.account == session.account);
-        hit += static_cast<int>(other.account == session.account && other.state == State::kAffected);
-      }
-      absl::StrAppend(&body, Line(0, y + 2, kPictureWidth, y + 2, "grid"),
-                      Label(0, y + 17, "group",
-                            absl::StrCat(session.account.empty() ? "no account" : Shorten(session.account, 40), ": ",
-                                         hit, " of ", all, " affected")));
-      y += kGroupHeight;
-    }
-    const double middle = y + (height / 2);
-    absl::StrAppend(&body, "<g><title>",
-                    EscapeMarkup(Printable(absl::StrCat(SessionName(session, with_host), ": ", Name(session.state)))),
-                    "</title>");
-    if (height >= 12) body += Label(10, middle + 4, "", Shorten(SessionName(session, with_host), 22));
-    for (const Panel& panel : panels) body += DrawLane(session, panel, middle, height);
-    body += "</g>";
-    y += height;
-  }
-  const double bottom = y + 6;
-
-  std::string back =
-      absl::StrCat(Label(panels[0].left, 14, "group",
-                         absl::StrCat(absl::FormatTime("%Y-%m-%d, ", first, zone), ZoneLabel(first, zone))),
-                   Label(panels[1].left, 14, "group", "Close-up of the onset"));
-  for (const Panel& panel : panels) {
-    const double width = std::max(panel.X(last) - panel.X(first), 3.0);
-    absl::StrAppend(&back, DrawAxis(panel, zone, bottom),
-                    Box(panel.X(first), kTop - 2, width, bottom - kTop + 2, "onset"));
-    const std::string spread =
-        last - first >= absl::Seconds(1) ? absl::StrCat(", within ", FormatSpan(last - first)) : "";
-    back += Label(std::clamp(panel.X(first) + (width / 2), panel.left + 80, panel.right - 80), 33, "tick strong",
-                  absl::StrCat("onset ", FormatClock(first, zone), spread));
-  }
-  std::string key;
-  y = bottom + 36;
-  size_t number = 0;
-  for (const NearbyChange& change : incident.changes) {
-    if (change.circumstantial || !panels[0].Shows(change.time) || ++number > kMostChanges) continue;
-    const double x = panels[0].X(change.time);
-    absl::StrAppend(&back, Line(x, kTop, x, bottom + 2, "change"),
-                    Label(x, bottom + 14, "tick strong", absl::StrCat(number)));
-    key += Label(kLabelWidth, y += 17, "",
-                 absl::StrCat(number, ". ", FormatClock(change.time, zone), " ", Shorten(change.text, 120)));
-  }
-  if (incident.sessions.size() > lanes.size())
-    key += Label(kLabelWidth, y += 17, "",
-                 absl::StrCat(incident.sessions.size() - lanes.size(), " more sessions are not drawn."));
-  return absl::StrCat(
-      absl::StrFormat(R"(<svg viewBox="0 0 %.0f %.0f" role="img" aria-label="Sessions over time">)", kPictureWidth,
-                      y + 10),
-      R"svg(<defs><pattern id="hatch" width="5" height="5" patternUnits="userSpaceOnUse" patternTransform="rotate(45)"><path d="M1 0V5" class="hatch"/></pattern></defs>)svg",
-      back, body, DrawLegend(bottom + 34), key, "</svg>");
+  return Chart(incident, zone, with_host).Draw(*incident.onset.first, *incident.onset.last);
 }
 
 }  // namespace sbdiag

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "lib/report/document.h"
+#include "lib/report/phrases.h"
 #include "lib/report/report_format.h"
 
 namespace sbdiag {
@@ -40,7 +41,7 @@ std::string CodeWord(string_view word) {
 // prose goes into a code span, where nothing is markup.
 std::string Prose(string_view text) {
   static const Pattern kPlain(
-      R"re(^["(]{0,2}(?:[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*|\d+(?:[.:]\d+)+|UTC[+-][\d:]+|-|&)?[").,;:]{0,3}$)re");
+      R"re(^["(]{0,2}(?:[A-Za-z0-9]+(?:['-][A-Za-z0-9]+)*'?|\d+(?:[.:]\d+)+|UTC[+-][\d:]+|-|&)?[").,;:]{0,3}$)re");
   static const Pattern kAutolink(R"((?i)\bgh-\d|\b[0-9a-f]{7,}\b)");
   const std::string printable = Printable(text);
   std::vector<std::string> parts;
@@ -71,6 +72,9 @@ class MarkdownWriter : public DocumentWriter {
   explicit MarkdownWriter(size_t longest) : longest_(longest) {}
   std::string Take() { return std::move(out_); }
 
+  void Title(string_view text, const Verdict& verdict) override {
+    Heading(1, absl::StrCat(text, " ", GradePhrase(verdict)));
+  }
   void Heading(int level, string_view text) override {
     Block(absl::StrCat(std::string(static_cast<size_t>(level), '#'), " ", Prose(Shorten(text, 300))));
   }
@@ -78,7 +82,7 @@ class MarkdownWriter : public DocumentWriter {
 
   void Item(string_view label, string_view text, string_view citation) override {
     std::vector<std::string> parts = {"-"};
-    if (!label.empty()) parts.push_back(absl::StrCat("**", label, ":**"));
+    if (!label.empty()) parts.push_back(absl::StrCat("**", Prose(label), ":**"));
     if (!text.empty()) parts.push_back(Prose(Shorten(text, longest_)));
     const std::string cited = CodeSpan(Printable(Shorten(citation, 200)));
     if (!citation.empty()) parts.push_back(text.empty() ? cited : "(" + cited + ")");
@@ -98,11 +102,9 @@ class MarkdownWriter : public DocumentWriter {
     Block(absl::StrCat(FenceFor(lines, 3), "text\n", lines, FenceFor(lines, 3)));
   }
 
-  void Folded(string_view summary, string_view text) override {
-    Block(absl::StrCat("<details><summary>", summary, "</summary>"));
-    Code(Shorten(text, 7 * longest_));
-    Block("</details>");
-  }
+  void Quote(string_view text) override { Code(Shorten(text, 7 * longest_)); }
+  void Fold(string_view summary) override { Block(absl::StrCat("<details><summary>", summary, "</summary>")); }
+  void Unfold() override { Block("</details>"); }
 
   void Table(const std::vector<Row>& rows) override {
     std::vector<std::string> lines;

@@ -2,6 +2,7 @@
 
 #include "lib/facts/to_json.h"
 #include "lib/report/commands.h"
+#include "lib/text/paths.h"
 
 namespace sbdiag {
 
@@ -15,13 +16,28 @@ void WarnOfAliases(Fix& fix) {
     absl::StrAppend(&fix.text, " If ", alias[0], " stands for a redacted name, put that back first.");
 }
 
+// In a bundle the reader's home has an alias, and `~` is the name that they know it by. Code stays as it was quoted.
+void ShowOwnHome(Report& report) {
+  const auto shorten = [](const std::string& home, auto& part) {
+    if (!IsAbsolute(home) || home == "/") return;
+    const Pattern whole(
+        absl::StrCat(R"re((^|[\s'"`‘(\[=:]))re", EscapeForPattern(home), R"re((/|[.,:;]?(?:$|[\s'"`’)\]])))re"));
+    ForEachText(part, [&](const char* name, std::string& text) {
+      if (!OneOf(name, {"snippet", "prepare", "next_command"}) && absl::StrContains(text, home))
+        text = whole.Replace(text, [](const Match& match) { return absl::StrCat(match[1], "~", match[2]); });
+    });
+  };
+  for (Incident& incident : report.incidents) shorten(incident.home, incident);
+  if (!report.incidents.empty() && report.totals.hosts == 1) shorten(report.incidents.front().home, report);
+}
+
 }  // namespace
 
 bool LooksLikeReport(string_view text) {
   static const Pattern kJson(R"(\A\{\n  "schema": \d+,\n  "verdict": \{)");
-  static const Pattern kText(R"(\A(?:No incident\n|[A-Z][^\n]*\n(?s:.*)\nFingerprint (?:sbd-[0-9a-f]+|none)\n\z))");
-  static const Pattern kMarkdown(
-      R"(\A# [^\n]*\n\n## Summary\n(?s:.*)\n- sbdiag [^\n]*, rules [^\n]*\n(?:- [^\n]*\n)*\z)");
+  static const Pattern kText(
+      R"(\A[A-Z\d][^\n]*\n(?s:.*)(?:[Mm]ore:\s--verbose\n|\n  - sbdiag [^\n]*, rules [^\n]*\n(?:  [^\n]*\n)*)\z)");
+  static const Pattern kMarkdown(R"(\A# [^\n]*\n\n(?s:.*)\n- sbdiag [^\n]*, rules [^\n]*\n(?:- [^\n]*\n)*\z)");
   static const Pattern kHtml(R"(\A<!doctype html>\n(?s:.*)<li>sbdiag [^\n]*, rules )");
   return kJson.Matches(text) || kText.Matches(text) || kMarkdown.Matches(text) || kHtml.Matches(text);
 }
@@ -34,7 +50,7 @@ std::optional<Format> FormatOfFile(string_view path) {
   return extension == ".txt" ? std::optional(Format::kText) : std::nullopt;
 }
 
-std::string RenderReport(Report report, Format format, Redactor& redactor, bool colour) {
+std::string RenderReport(Report report, Format format, Redactor& redactor, const TextStyle& style) {
   if (redactor.aliases()) OutlineCommands(report);
   for (const std::string& user : report.names.users) redactor.AddUser(user);
   for (const std::string& host : report.names.hosts) redactor.AddHost(host);
@@ -43,6 +59,7 @@ std::string RenderReport(Report report, Format format, Redactor& redactor, bool 
     for (const std::string& host : incident.hosts) redactor.AddBundle(host);
   }
   redactor.LearnFields(report);
+  if (format == Format::kText) ShowOwnHome(report);
   redactor.cuts().Mark(report.sources);
   redactor.ApplyToFields(report);
   for (Incident& incident : report.incidents) {
@@ -56,7 +73,7 @@ std::string RenderReport(Report report, Format format, Redactor& redactor, bool 
     case Format::kJson:
       return DumpJson(ToJson(report), 2);
     default:
-      return RenderText(report, colour);
+      return style.verbose ? RenderText(report, style) : RenderBrief(report, style);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "lib/facts/report.h"
 #include "lib/privacy/redactor.h"
+#include "lib/report/text_writer.h"
 
 namespace sbdiag {
 
@@ -19,10 +20,11 @@ inline bool IsForSharing(Format format) { return format == Format::kMarkdown || 
 // Whether this is the whole of a report that sbdiag wrote, in any format.
 bool LooksLikeReport(string_view text);
 
-// Redacts the report and renders it. `colour` is for text on a terminal.
-std::string RenderReport(Report report, Format format, Redactor& redactor, bool colour = false);
+// Redacts the report and renders it.
+std::string RenderReport(Report report, Format format, Redactor& redactor, const TextStyle& style = {});
 
-std::string RenderText(const Report& report, bool colour);
+std::string RenderBrief(const Report& report, const TextStyle& style);
+std::string RenderText(const Report& report, const TextStyle& style);
 std::string RenderMarkdown(const Report& report);
 std::string RenderHtml(const Report& report);
 

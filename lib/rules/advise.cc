@@ -59,7 +59,7 @@ std::optional<Fix> MakeFix(const Rule& rule, const std::vector<Binding>& binding
 }
 
 void AddFixes(const Rule& rule, const std::vector<Binding>& bindings, const FixGuard& guard, const SettingsTrial& trial,
-              const HomeSpelling& spelling, Diagnosis& diagnosis) {
+              const HomeSpelling& spelling, Os os, Diagnosis& diagnosis) {
   std::vector<Fix>& fixes = diagnosis.incident.fixes;
   const size_t before = fixes.size();
   const auto add = [&](const Fix& fix) {
@@ -91,7 +91,10 @@ void AddFixes(const Rule& rule, const std::vector<Binding>& bindings, const FixG
     if (outcome.objection) continue;
     Fix fix = *MakeFix(rule, some, spelling);
     if (outcome.file) fix.file = spelling.Of(*outcome.file);
-    if (!outcome.caveat.empty()) absl::StrAppend(&fix.text, " ", outcome.caveat);
+    // A fix may name the flag itself.
+    if (!outcome.caveat.empty() && !absl::StrContains(fix.text, " without -"))
+      absl::StrAppend(&fix.text, " ", outcome.caveat);
+    if (os == Os::kLinux && !rule.linux_risk.empty()) absl::StrAppend(&fix.risk, " ", rule.linux_risk);
     fix.checked = outcome.checked;
     add(fix);
   }
@@ -104,6 +107,7 @@ void AddAdvice(Fix advice, size_t place, const FixGuard& guard, Incident& incide
   const std::optional<std::string> objection = guard.Vet(advice.text, incident.target.value_or(""));
   if (objection && absl::c_none_of(fixes, [](const Fix& fix) { return fix.rule == "guard"; }))
     fixes.insert(fixes.begin() + static_cast<ptrdiff_t>(place), {*objection, "", "None.", false, "guard"});
+  if (objection && absl::StrContains(advice.risk, "owned")) advice.risk = "None.";
   if (!advice.text.empty()) fixes.insert(fixes.begin() + static_cast<ptrdiff_t>(place), std::move(advice));
 }
 
@@ -142,13 +146,15 @@ void Advise(const Episode& episode, const DiagnosisContext& context, std::vector
   const FixGuard guard(episode, context, incident.verdict);
   const SettingsTrial trial(episode, context.evidence);
   const HomeSpelling spelling{context.tilde, guard.home()};
+  if (context.evidence.collected)
+    incident.home = guard.home().empty() ? std::string(HomeOf(incident.target.value_or(""))) : guard.home();
   for (const Rule& rule : context.rules.rules) {
     const bool wanted = rule.type == RuleType::kFix || (rule.type == RuleType::kCheck && incident.next_check.empty());
     if (!wanted || Lacks(rule, context.evidence, diagnosis.cuts)) continue;
     const std::vector<Binding> bindings = table.Match(rule, diagnosis.cuts);
     if (rule.type == RuleType::kFix) {
       const size_t before = incident.fixes.size();
-      AddFixes(rule, bindings, guard, trial, spelling, diagnosis);
+      AddFixes(rule, bindings, guard, trial, spelling, context.os, diagnosis);
       if (RestsOnState(rule) && specific == before) specific = incident.fixes.size();
     } else if (const auto command = bindings.empty() ? std::nullopt : Render(rule.snippet, {bindings[0]}, spelling)) {
       incident.next_check = Render(rule.says, {bindings[0]}).value_or("");
@@ -159,18 +165,26 @@ void Advise(const Episode& episode, const DiagnosisContext& context, std::vector
   const size_t apart = incident.fixes.size();
   trial.Join(spelling, incident.fixes);
   specific -= std::min(specific, apart - incident.fixes.size());
+  // The first fix must answer the headline, and only a profile's rule opens a wide folder without what is in it.
+  const auto sbpl = absl::c_find_if(incident.fixes, [](const Fix& fix) { return fix.kind == FixKind::kSbpl; });
+  if (sbpl != incident.fixes.end() && !diagnosis.grants.empty() && diagnosis.grants[0].wide)
+    std::rotate(incident.fixes.begin(), sbpl, sbpl + 1);
   std::erase_if(findings, [](const Finding& finding) { return finding.remedy.empty(); });
   for (size_t i = 0; i < std::min<size_t>(findings.size(), 2) && (i == 0 || findings[i].remedy != findings[0].remedy);
        ++i) {
     const Rule& rule = *findings[i].rule;
-    AddAdvice({findings[i].remedy, "", rule.risk.empty() ? cause.risk : rule.risk, false, rule.id},
+    AddAdvice({findings[i].remedy, "", rule.risk.empty() ? "None." : rule.risk, false, rule.id},
               i == 0 ? specific : incident.fixes.size(), guard, incident);
   }
   // A sandbox's usual fix is a grant. None lifts a forbidden operation, and a known policy has had its own say.
   const bool settled = vocabulary.OperationNamed(incident.operation.value_or("")).forbidden ||
                        (episode.policy != nullptr && cause.grants != GrantStyle::kNone);
-  if (!cause.fix.empty() && (incident.fixes.empty() || (incident.fixes.size() == 1 && specific == 0 &&
-                                                        incident.fixes[0].rule != "guard" && !settled)))
+  if (sandbox && incident.tool && incident.fixes.empty()) {
+    incident.fixes.push_back({absl::StrCat("No setting of ", *incident.tool,
+                                           " is known that allows this. Run that one command outside its sandbox."),
+                              "", "That command runs with no sandbox at all.", false, cause.id});
+  } else if (!cause.fix.empty() && (incident.fixes.empty() || (incident.fixes.size() == 1 && specific == 0 &&
+                                                               incident.fixes[0].rule != "guard" && !settled)))
     AddAdvice({cause.fix, "", cause.risk, false, cause.id}, incident.fixes.size(), guard, incident);
 }
 

@@ -45,8 +45,7 @@ Consent FindConsent(const Episode& episode, const Vocabulary& vocabulary) {
   if (kBundleId.Matches(subject)) consent.bundle_id = subject;
   if (const size_t app = consent.program.find(".app/"); app != kNowhere) consent.program.resize(app + 4);
   if (consent.program.empty())
-    consent.program =
-        subject.empty() ? "the app that started the program (its terminal, editor or launchd job)" : subject;
+    consent.program = subject.empty() ? "the app that started it (a terminal, editor or launchd job)" : subject;
   consent.pane = "the page that lists the app";
   for (const Pane& pane : vocabulary.panes) {
     if (!pane.services.Matches(consent.service)) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/algorithm/container.h"
+#include "lib/rules/headline.h"
 #include "lib/text/digest.h"
 #include "lib/text/paths.h"
 
@@ -34,10 +35,7 @@ void AddSymptom(const std::string& text, const Origin& origin, Incident& inciden
 
 void ListSymptoms(const Episode& episode, Incident& incident) {
   if (episode.doubt) AddSymptom(episode.doubt->excerpt, episode.doubt->origin, incident);
-  for (const Failure* failure : episode.failures) {
-    AddSymptom(failure->text, failure->origin, incident);
-    // What a session kept of its commands is an outline already.
-  }
+  for (const Failure* failure : episode.failures) AddSymptom(failure->text, failure->origin, incident);
   if (!incident.symptoms.empty()) return;
   if (!episode.denials.empty() && episode.denials[0].grade)
     AddSymptom(episode.denials[0].denial->text, episode.denials[0].denial->origin, incident);
@@ -62,8 +60,10 @@ std::string Summarize(const Incident& incident, const Cause& cause, bool foresee
     absl::StrAppend(&what, " in ", affected, " sessions");
   if (Has(incident.separated_by, "overlap")) what += ", only while another command was running";
   if (!incident.verdict.grade) {
-    return incident.operation || incident.target ? absl::StrCat("The evidence does not show what refused ", what, ".")
-                                                 : "The evidence does not show what, if anything, was refused.";
+    if (incident.operation || incident.target)
+      return absl::StrCat("The evidence does not show what refused ", what, ".");
+    return incident.symptoms.empty() ? "The evidence does not show what, if anything, was refused."
+                                     : "The error does not say what was refused, or by what.";
   }
   static constexpr const char* kVerbs[] = {" may have blocked ", " most likely blocked ", " blocked "};
   return absl::StrCat(cause.subject, foreseen ? " would block " : kVerbs[static_cast<size_t>(*incident.verdict.grade)],
@@ -157,6 +157,7 @@ void Describe(const Episode& episode, const Vocabulary& vocabulary, Incident& in
       incident.decided_by = failure->ruling.decided_by;
   }
   ListSymptoms(episode, incident);
+  WordHeadline(episode, vocabulary, subject.access, incident);
   incident.verdict.summary =
       episode.doubt ? episode.doubt->text
                     : Summarize(incident, cause, !episode.failures.empty() && episode.failures[0]->foreseen);

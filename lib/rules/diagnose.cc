@@ -23,7 +23,8 @@ Finding ToFinding(const Rule& rule, const std::vector<Binding>& bindings) {
     const auto cited = absl::c_find_if(
         binding, [](const Record* record) { return record->kind != "incident" && !record->origin.source.empty(); });
     const Record& record = **(cited == binding.end() ? binding.begin() : cited);
-    Claim claim{Render(rule.says, {binding}).value_or(""), record.origin, record.excerpt, rule.id};
+    Claim claim{Render(rule.says, {binding}).value_or(""), record.origin, record.excerpt, rule.id,
+                rule.type == RuleType::kSymptom};
     if (!claim.text.empty() &&
         absl::c_none_of(finding.claims, [&](const Claim& other) { return other.text == claim.text; }))
       finding.claims.push_back(std::move(claim));
@@ -49,7 +50,7 @@ void AddFindings(const Rule& rule, const std::vector<Binding>& bindings, const V
     // The row's words are for the first of its causes that this system has.
     if (findings.size() < 2 || findings.end()[-2].rule != &rule) continue;
     finding.remedy.clear();
-    if (weight >= 0 && !finding.claims.empty()) finding.claims[0].text = "It can give the same error.";
+    if (weight >= 0 && !finding.claims.empty()) finding.claims[0].text = kMerelyFits;
   }
 }
 
@@ -133,11 +134,13 @@ void AddDiagnoses(const Episode& episode, const DiagnosisContext& context, bool 
   if (slight && incident.verdict.grade) incident.verdict.grade = Grade::kPossible;
   Describe(episode, vocabulary, incident);
   Advise(episode, context, findings, table, diagnosis);
-  if (slight)
-    incident.fixes = {{episode.failures[0]->elsewhere
-                           ? "It was refused on another machine or in a container. Run sbdiag there."
-                           : "The command passed all the same, so nothing need be changed.",
-                       "", "None.", false, "guard"}};
+  if (slight) {
+    incident.next_check = episode.failures[0]->elsewhere
+                              ? "It was refused on another machine or in a container. Run sbdiag there."
+                              : "The command passed all the same, so nothing need be changed.";
+    incident.next_command.clear();
+    incident.fixes = {{incident.next_check, "", "None.", false, "guard"}};
+  }
   diagnoses.push_back(std::move(diagnosis));
 }
 
@@ -147,9 +150,10 @@ std::optional<std::string> Lacks(const Rule& rule, const Evidence& evidence, con
   for (const SourceKind kind : rule.needs) {
     if (evidence.Covers(kind)) continue;
     for (const Source& source : evidence.sources) {
-      if (source.kind == kind && !source.ReadInFull()) return absl::StrCat(source.name, " (", Name(source.status), ")");
+      if (source.kind == kind && !source.ReadInFull())
+        return absl::StrCat(source.InWords(), " (", StatusInWords(source.status), ")");
     }
-    return absl::StrCat(Name(kind), " (not in the input)");
+    return absl::StrCat(SourceInWords(kind), " (not in the input)");
   }
   for (const Selector& selector : rule.unless) {
     // Blockers are found among paths.

@@ -98,6 +98,7 @@ Record FailureRecord(const Failure& failure, const Episode& episode, const Evide
       .Set("policy_part", failure.ruling.part)
       .Set("policy_entry", failure.ruling.entry)
       .Set("policy_terms", episode.policy != nullptr ? episode.policy->Summary() : "")
+      .Set("policy_limit", episode.policy != nullptr ? episode.policy->Limit(failure.ruling) : "")
       .Set("lifted", failure.ruling.lifted)
       .Set("closed", closed)
       .Set("setting", failure.ruling.decided_by ? failure.ruling.decided_by->Words() : "")
@@ -139,8 +140,8 @@ Record DenialRecord(const TiedDenial& tied, const Vocabulary& vocabulary) {
       .Set("causal", tied.IsCausal())
       .Set("untagged", denial.untagged)
       .Set("access", vocabulary.OperationNamed(denial.operation).access)
-      .Set("what", absl::StrCat(denial.operation, denial.target.empty() ? "" : " ", denial.target,
-                                denial.process.empty() ? "" : " to ", denial.process));
+      .Set("what", absl::StrCat(denial.operation, denial.target.empty() ? "" : " on ", denial.target,
+                                denial.process.empty() ? "" : " for ", denial.process));
 }
 
 // Of all that root owns above the blocker, only a folder that one tool made is taken over whole.
@@ -175,16 +176,13 @@ Record SourceRecord(const Source& source) {
       .Set("status", source.status);
 }
 
-// A fix belongs in the sandbox that was seen; only without one, in the agent's own.
-bool TakesFixes(const ToolSighting& tool, const Episode& episode) {
-  return tool.confines || absl::c_none_of(episode.tools, [](const ToolSighting& other) { return other.confines; });
-}
-
-Record ToolRecord(const ToolSighting& tool, const Episode& episode) {
+Record ToolRecord(const ToolSighting& tool, const Episode& episode, const Vocabulary& vocabulary) {
+  const Tool* labelled = vocabulary.FindLabelled(tool.id);
   const Policy* policy = episode.policy != nullptr && episode.policy->configured != nullptr
                              ? episode.policy->configured.get()
                              : episode.policy;
   return ToRecord(tool)
+      .Set("label", labelled != nullptr ? labelled->label : tool.id)
       .Set("takes_fixes", TakesFixes(tool, episode))
       .Set("settings", tool.settings)
       .Set("mode", tool.mode)
@@ -212,6 +210,7 @@ Record IncidentRecord(const Episode& episode, const Evidence& evidence, Os os) {
       .Set("tools", tools)
       .Set("marks", evidence.marks)
       .Set("separated_by", incident.separated_by)
+      .Set("profiles", evidence.profiles.size())
       .Set("losses", evidence.losses.size());
 }
 
@@ -223,6 +222,10 @@ Record ContrastRecord(const Contrast& contrast, std::vector<std::string> axes) {
 }
 
 }  // namespace
+
+bool TakesFixes(const ToolSighting& tool, const Episode& episode) {
+  return tool.confines || absl::c_none_of(episode.tools, [](const ToolSighting& other) { return other.confines; });
+}
 
 std::vector<Record> EpisodeRecords(const Episode& episode, const Evidence& evidence, Os os,
                                    const Vocabulary& vocabulary, Cuts& cuts) {
@@ -252,7 +255,7 @@ std::vector<Record> EpisodeRecords(const Episode& episode, const Evidence& evide
   add(episode.processes, pointed);
   add(episode.blockers, [&](const Blocker& blocker) { return BlockerRecord(blocker, episode, vocabulary); });
   add(episode.clear_paths, plain);
-  add(episode.tools, [&](const ToolSighting& tool) { return ToolRecord(tool, episode); });
+  add(episode.tools, [&](const ToolSighting& tool) { return ToolRecord(tool, episode, vocabulary); });
   add(evidence.probes, plain);
   // Only rows about the program in question, or rows that the user pasted, say anything.
   const Consent consent = FindConsent(episode, vocabulary);
@@ -304,7 +307,7 @@ const Record* BlankRecord(string_view kind) {
                                  SegmentRecord({}), SourceRecord({}), ToRecord(Machine()), ToRecord(SegmentUse()),
                                  ToRecord(TccRequest()), ToRecord(TccFault()), ToRecord(TccGrant()),
                                  ToRecord(PathState()), ToRecord(Process()), BlockerRecord({}, {}, {}),
-                                 ToRecord(ClearPath()), ToolRecord({}, {}), ToRecord(Probe()), ToRecord(Mount())});
+                                 ToRecord(ClearPath()), ToolRecord({}, {}, {}), ToRecord(Probe()), ToRecord(Mount())});
     return blanks;
   }();
   const auto found = absl::c_find_if(kBlanks, [&](const Record& blank) { return blank.kind == kind; });

@@ -19,4 +19,7 @@ std::vector<Record> OutcomeRecords(const Episode& episode, const Incident& incid
 // A record of the kind, with all its fields and their types; null for a kind that does not exist.
 const Record* BlankRecord(string_view kind);
 
+// A fix belongs in the sandbox that was seen; only without one, in the agent's own.
+bool TakesFixes(const ToolSighting& tool, const Episode& episode);
+
 }  // namespace sbdiag

@@ -184,9 +184,10 @@ std::optional<std::string> FixGuard::ObjectionToGrant(const Rule& rule, const Re
     return part.reference && OneOf(part.reference->field, {"closed", "sbpl"});
   };
   if (absl::c_any_of((rule.snippet.parts.empty() ? rule.says : rule.snippet).parts, closes)) return std::nullopt;
-  return LeftToUser(
-      absl::StrCat(opened[0], " would be opened with ", Listing(closed, 2), ", which can run code outside the sandbox"),
-      rule.setting);
+  std::vector<std::string> names;
+  for (const std::string& part : closed) AddOnce(names, BaseName(part));
+  return LeftToUser(absl::StrCat(opened[0], " holds ", Listing(names, 2), ", which can run code outside the sandbox"),
+                    rule.setting);
 }
 
 std::optional<std::string> FixGuard::ObjectionToChange(const Record& record, const Uses& uses) const {

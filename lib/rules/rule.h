@@ -99,6 +99,7 @@ struct Rule {
   Template prepare;
   std::string setting;  // that the snippet changes, for when it is withheld
   std::string risk;
+  std::string linux_risk;  // besides
   bool restart = false;
   bool combine = false;  // all matches make one fix: a line each or, in JSON and TOML, an item each
 };

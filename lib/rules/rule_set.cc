@@ -75,6 +75,7 @@ void ReadLogic(RuleFields& fields, Rule& rule) {
   rule.settings_file = fields.TakeTemplate("file", rule.when, false);
   rule.prepare = fields.TakeTemplate("prepare", rule.when, true);
   rule.risk = fields.Text("risk", true);
+  rule.linux_risk = fields.Text("linux_risk");
   rule.setting = fields.Text("setting");
   rule.restart = fields.Flag("restart");
   rule.combine = fields.Flag("combine");
@@ -115,7 +116,8 @@ void ReadBody(RuleFields& fields, Rule& rule, Vocabulary& vocabulary) {
       const Pattern program = fields.Matcher("program");
       vocabulary.tools.push_back({fields.TakeSign(rule.id, !program.IsSet()), fields.Text("tool", true),
                                   fields.Flag("confines"), program, fields.Matcher("arguments"),
-                                  fields.Text("settings"), fields.Paths("path"), fields.Texts("keeps")});
+                                  fields.Text("settings"), fields.Paths("path"), fields.Texts("keeps"),
+                                  fields.Text("label"), fields.Text("sandbox")});
       break;
     }
     case RuleType::kNoise:
@@ -173,7 +175,7 @@ class Loader {
         const auto [earlier, first] =
             built_in_by_id_.emplace(absl::StrCat(table == nullptr ? "" : key, "/", id), built_in);
         if ((!first && earlier->second != built_in) || (first && fields.Flag("disabled"))) continue;
-        if (!only_signs && OneOf(key, {"symptoms", "suspects", "diagnoses", "tools", "marks"}))
+        if (!only_signs && OneOf(key, {"symptoms", "suspects", "diagnoses", "tools", "marks", "advice"}))
           AddWords(json, set_.vocabulary);
         if (table == nullptr) {
           AddRule({.id = id,

@@ -115,6 +115,8 @@ SettingsTrial::Outcome SettingsTrial::TryOn(const SessionSettings& settings, con
   // The model has no answer on a service or a command, so of those only that the key counts can be checked.
   const bool asked = lacking->answer != PolicyAnswer::kAllows;
   std::optional<SettingPlace> obstacle = lacking->decided_by;
+  // Only what the session had, flags and all, can be lost.
+  const std::vector<std::string> had = EffectivePolicy(*settings_).value_or(*before).writable;
   for (const SettingsFile& file : FilesToTry(settings)) {
     SessionSettings changed = settings;
     changed.Merge(file, *added);
@@ -129,8 +131,9 @@ SettingsTrial::Outcome SettingsTrial::TryOn(const SessionSettings& settings, con
     const std::optional<Policy> after = ModelledPolicy(changed, doubted);
     if (!after) continue;
     const std::optional<Ruling> unmet = asked ? Unmet(*after, bindings) : std::nullopt;
-    const bool keeps =
-        absl::c_all_of(before->writable, [&](const std::string& root) { return AnyHolds(after->writable, root); });
+    const bool keeps = absl::c_all_of(before->writable, [&](const std::string& root) {
+      return AnyHolds(after->writable, root) || !AnyHolds(had, root);
+    });
     if (!unmet && keeps && counts)
       return {.file = file.path, .checked = asked && !doubted ? std::optional(FixCheck::kPolicy) : std::nullopt};
     if (unmet && unmet->decided_by && (unmet->decided_by->line || unmet->decided_by->file != file.path))

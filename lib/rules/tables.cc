@@ -38,7 +38,7 @@ void ReadMechanism(const std::string& id, RuleFields& fields, Vocabulary& vocabu
 void ReadOperation(const std::string& id, RuleFields& fields, Vocabulary& vocabulary) {
   vocabulary.operations.push_back({id, fields.Choice<Access>("access").value_or(Access::kSystem),
                                    fields.Flag("incidental"), fields.Flag("forbidden"), fields.Flag("has_target"),
-                                   fields.Text("filter"), fields.Texts("needed_by")});
+                                   fields.Text("filter"), fields.Texts("needed_by"), fields.Text("label")});
 }
 
 void ReadPane(const std::string& id, RuleFields& fields, Vocabulary& vocabulary) {
@@ -62,6 +62,10 @@ void ReadMark(const std::string& id, RuleFields& fields, Vocabulary& vocabulary)
                               fields.Number("weight", 1, 0, 100)});
 }
 
+void ReadAdvice(const std::string& id, RuleFields& fields, Vocabulary& vocabulary) {
+  vocabulary.advice.push_back({id, fields.Matcher("regex"), fields.Text("says", true), fields.Texts("futile")});
+}
+
 void ReadCache(const std::string& /*id*/, RuleFields& fields, Vocabulary& vocabulary) {
   vocabulary.caches.push_back({fields.Matcher("programs"), fields.Texts("folders"), fields.Texts("macos_folders")});
 }
@@ -70,8 +74,9 @@ void ReadCache(const std::string& /*id*/, RuleFields& fields, Vocabulary& vocabu
 
 RowReader ReaderOfTable(string_view name) {
   constexpr std::pair<string_view, RowReader> kTables[] = {
-      {"causes", ReadCause}, {"mechanisms", ReadMechanism}, {"operations", ReadOperation}, {"panes", ReadPane},
-      {"lists", ReadList},   {"guards", ReadGuard},         {"marks", ReadMark},           {"caches", ReadCache}};
+      {"causes", ReadCause}, {"mechanisms", ReadMechanism}, {"operations", ReadOperation},
+      {"panes", ReadPane},   {"lists", ReadList},           {"guards", ReadGuard},
+      {"marks", ReadMark},   {"caches", ReadCache},         {"advice", ReadAdvice}};
   for (const auto& [table, reader] : kTables) {
     if (table == name) return reader;
   }

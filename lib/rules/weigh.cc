@@ -43,7 +43,11 @@ void Settle(Tally& tally) {
   } else if (tally.ruled_out || (tally.grade == Grade::kPossible && tally.weight <= 0)) {
     tally.grade.reset();
   }
-  if (tally.ruled_out) tally.hypothesis.standing = Standing::kRuledOut;
+  // What is settled is not argued both ways.
+  if (tally.grade == Grade::kConfirmed) tally.hypothesis.against.clear();
+  if (!tally.ruled_out) return;
+  tally.hypothesis.standing = Standing::kRuledOut;
+  tally.hypothesis.support.clear();
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "lib/text/strings.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -32,6 +34,13 @@ Character Decode(string_view text) {
   constexpr std::array<uint32_t, 5> kSmallest = {0, 0, 0x80, 0x800, 0x10000};
   if (code < kSmallest[size] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF)) return {};
   return {code, size};
+}
+
+// The width of the first character, which it removes.
+size_t TakeColumns(string_view& text) {
+  const Character first = Decode(text);
+  text.remove_prefix(std::max<size_t>(first.size, 1));
+  return first.size <= 1 ? 1 : static_cast<size_t>(utf8proc_charwidth(static_cast<utf8proc_int32_t>(first.code)));
 }
 
 bool MovesText(uint32_t code) {
@@ -86,6 +95,13 @@ bool Has(const std::vector<std::string>& items, string_view item) {
   return std::find(items.begin(), items.end(), item) != items.end();
 }
 
+std::string WithAnd(std::vector<std::string> items) {
+  if (items.size() < 2) return Join(items, "");
+  const std::string last = std::move(items.back());
+  items.pop_back();
+  return absl::StrCat(Join(items, ", "), " and ", last);
+}
+
 void AddOnce(std::vector<std::string>& items, string_view item) {
   if (!Has(items, item)) items.emplace_back(item);
 }
@@ -93,6 +109,28 @@ void AddOnce(std::vector<std::string>& items, string_view item) {
 std::string Plural(int64_t count, string_view noun) {
   if (count == 1) return absl::StrCat("1 ", noun);
   return absl::StrCat(count, " ", noun, absl::EndsWith(noun, "s") ? "es" : "s");
+}
+
+std::string Capitalized(string_view text) {
+  std::string capitalized(text);
+  if (!text.empty()) capitalized[0] = absl::ascii_toupper(static_cast<unsigned char>(text[0]));
+  return capitalized;
+}
+
+size_t Columns(string_view text) {
+  size_t columns = 0;
+  while (!text.empty()) columns += TakeColumns(text);
+  return columns;
+}
+
+string_view FirstColumns(string_view text, size_t columns) {
+  string_view rest = text;
+  for (string_view next = text; !next.empty(); rest = next) {
+    const size_t taken = TakeColumns(next);
+    if (taken > columns) break;
+    columns -= taken;
+  }
+  return text.substr(0, text.size() - rest.size());
 }
 
 std::string Shorten(string_view text, size_t bytes) {

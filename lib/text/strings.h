@@ -42,11 +42,19 @@ std::vector<string_view> Lines(string_view text);
 std::string Join(const std::vector<std::string>& items, string_view separator);
 // "a, b and 3 more", showing at most `most` items.
 std::string Listing(const std::vector<std::string>& items, size_t most = 4);
+// "a, b and c"
+std::string WithAnd(std::vector<std::string> items);
 void AddOnce(std::vector<std::string>& items, string_view item);
 bool Has(const std::vector<std::string>& items, string_view item);
 
 // "1 session", "2 sessions".
 std::string Plural(int64_t count, string_view noun);
+
+std::string Capitalized(string_view text);
+
+// How much room printable text takes on a terminal, and the longest start of it that fits in `columns`.
+size_t Columns(string_view text);
+string_view FirstColumns(string_view text, size_t columns);
 
 // Cuts to about `bytes` at a character boundary, marking the cut with an ellipsis.
 std::string Shorten(string_view text, size_t bytes);

@@ -111,7 +111,7 @@ TEST(Words, AReportPastedBackIsPassedOver) {
   const Report first = AnalyzeText(text);
   for (const Format format : {Format::kText, Format::kMarkdown}) {
     Redactor redactor = Redactor::Create(false, {}).value();
-    const std::string report = RenderReport(first, format, redactor, false);
+    const std::string report = RenderReport(first, format, redactor);
     const Report again = AnalyzeText(text + report);
     EXPECT_EQ(VerdictOf(again), VerdictOf(first));
     EXPECT_EQ(again.totals.failures, 1);

@@ -89,7 +89,7 @@ TEST(Fixes, NeverOpenAHomeOrCredentials) {
   const auto snippets = [](const char* denial) {
     return Snippets(AnalyzeText(absl::StrCat("<sandbox_violations>\npack(5) deny(1) ", denial)).incidents.at(0));
   };
-  EXPECT_EQ(Trim(snippets("file-read-data /Users/ren")), R"((allow file-read-data (literal "/Users/ren")))");
+  EXPECT_EQ(Trim(snippets("file-read-data /Users/ren")), "");
   EXPECT_EQ(Trim(snippets("file-read-data /Users/ren/.aws/config")), "");
   EXPECT_EQ(Trim(snippets("file-write-create /Users/ren/.pack")), "");
   EXPECT_THAT(snippets("file-write-create /Users/ren/.pack/cache/a"),

@@ -18,9 +18,49 @@ needs_a_user = unittest.skipUnless(sys.platform == "linux" and os.geteuid() == 0
 
 
 class CommandLineTest(Case):
-    def test_help_has_examples(self):
-        for arguments in ((), ("--help",), *((command, "--help") for command in COMMANDS)):
-            self.assertRegex(self.sbdiag(*arguments).stdout, r"\nExamples:\n  \S")
+    def test_help_has_examples_and_fits_80_columns(self):
+        self.env["COLUMNS"] = "200"
+        for arguments in ((), ("--help",), *((command, "--help") for command in (*COMMANDS, "completions"))):
+            page = self.sbdiag(*arguments).stdout
+            self.assertRegex(page, r"\A\w.* \w+ .*(?s:.*)\nExamples:\n  \S")
+            self.assertEqual([line for line in page.splitlines() if len(line) > 80], [])
+        self.assertTrue(self.sbdiag().stdout.startswith("sbdiag finds out"))
+        self.assertEqual("pbpaste" in self.sbdiag().stdout, sys.platform == "darwin")
+
+    def test_a_pipe_needs_no_dash(self):
+        for command in ("analyze", "why", "events"):
+            self.assertEqual(self.sbdiag(command, stdin=DENIAL).stdout, self.sbdiag(command, "-", stdin=DENIAL).stdout)
+
+    def test_why_takes_an_errors_text(self):
+        error = "cat: /Users/ren/Documents/a b: Operation not permitted"
+        piped = self.sbdiag("why", "-", stdin=error.encode()).stdout
+        self.assertIn("TCC", piped)
+        self.assertEqual(self.sbdiag("why", error).stdout, piped)
+        self.assertEqual(self.sbdiag("why", *error.split()).stdout, piped)
+        self.assertIn("No incident", self.sbdiag("why", self.write("a: Permission denied", "")).stdout)
+        self.refused("why", "no such file", naming="No such file")
+
+    def test_why_says_that_it_waits_at_a_terminal(self):
+        master, slave = os.openpty()
+        self.addCleanup(os.close, master)
+        self.addCleanup(os.close, slave)
+        os.write(master, DENIAL + b"\x04")
+        command = [self.program, "why", "-"]
+        done = subprocess.run(command, stdin=slave, capture_output=True, env=self.env, timeout=60, check=True)
+        self.assertIn(b"Ctrl-D", done.stderr)
+        self.assertIn(b"lsopen", done.stdout)
+
+    def test_why_tries_to_run_a_script(self):
+        for name in ("deploy.sh", "deploy")[: 2 if sys.platform == "linux" else 1]:
+            report = json.loads(self.sbdiag("why", self.write(name, "#!/bin/sh\n"), "--format", "json").stdout)
+            self.assertRegex(report["incidents"][0]["fixes"][0]["snippet"], r"^chmod u\+x ")
+        self.assertIn("No incident", self.sbdiag("why", self.write("notes", "words\n")).stdout)
+
+    def test_run_leaves_a_commands_flags_to_it(self):
+        done = self.sbdiag("run", "--report", "r.md", "sh", "-c", 'echo "$@"', "-", "--version", "--", "-h")
+        self.assertEqual(done.stdout, "--version -- -h\n")
+        self.assertIn("wrote r.md", self.sbdiag("run", "--report=r.md", "false", code=1).stderr)
+        self.refused("run", "--reprot", "r.md", "true", naming="Did you mean --report?", code=2)
 
     def test_mistakes_get_a_suggestion(self):
         self.refused("analyse", "x", naming="Did you mean analyze?", code=2)
@@ -58,7 +98,7 @@ class CommandLineTest(Case):
             self.assertIn(b"Seatbelt", shown)
             return shown
 
-        self.assertIn(b"\x1b[", on_terminal())
+        self.assertIn(b"\x1b[1;33m(likely)\x1b[0m", on_terminal())
         self.assertNotIn(b"\x1b[", on_terminal(NO_COLOR="1"))
 
     def test_a_closed_pipe_is_silent(self):
@@ -70,6 +110,7 @@ class CommandLineTest(Case):
 
     def test_completions_the_man_page_and_the_manual_have_every_flag(self):
         flags = {f for c in COMMANDS for f in re.findall(r"(?m)^  (?:-\w, )?--([a-z-]+)", self.sbdiag(c, "-h").stdout)}
+        flags.remove("help")
         self.assertGreater(len(flags), 20)
         texts = {kind: self.sbdiag("completions", kind).stdout for kind in ("bash", "zsh", "fish", "man")}
         for kind, text in {**texts, "manual": (ROOT / "docs/commands.md").read_text()}.items():
@@ -124,9 +165,20 @@ class DocumentationTest(Case):
         ).stderr
         readme = (ROOT / "README.md").read_text()
         self.assertIn(error.decode().strip().replace(str(self.tmp), "/tmp"), readme)
+        self.env["HOME"] = str(self.tmp / "home")
         report = self.sbdiag("why", "-", stdin=error, **USER).stdout.replace(str(self.tmp), "/tmp")
-        shown = blocks("README.md", "text")[0]
-        self.assertEqual(report[: len(shown)], shown)
+        self.assertEqual(report.split(), blocks("README.md", "text")[0].split())
+
+    @needs_a_user
+    def test_the_bug_template_works_twice(self):
+        commands = re.findall(r"(?m)^    (sbdiag .*)", "".join(blocks("docs/tasks.md", "markdown")))
+        self.assertEqual(len(commands), 2)
+        shutil.copy(self.program, self.tmp / "sbdiag")
+        self.env.update(PATH=f"{self.tmp}:/usr/bin:/bin", ASAN_OPTIONS="detect_leaks=0")
+        for command in commands * 2:
+            script = ["bash", "-o", "pipefail", "-c", command.replace("THE FAILING COMMAND", "true")]
+            subprocess.run(script, env=self.env, cwd=self.tmp, capture_output=True, check=True, **USER)
+            self.assertEqual("SHA-256" in (self.tmp / "report.md").read_text(), "collect" in command)
 
     def test_the_readmes_incident_is_real(self):
         self.assertIn(blocks("README.md", "text")[1], self.sbdiag("analyze", self.collect(self.disk())).stdout)

@@ -43,10 +43,11 @@ class FixtureTest(Case):
         self.assertIn("--pid", report["incidents"][0]["next_command"])
 
     def test_the_first_screen_answers(self):
-        screen = "\n".join(self.sbdiag("analyze", self.collect(self.disk())).stdout.splitlines()[:24])
-        for words in ("Seatbelt sandbox (possible)", "EPERM", "09:03:46 to 09:03:57 KST", "3 of 5", "41 min"):
+        screen = self.sbdiag("analyze", self.collect(self.disk())).stdout
+        self.assertLessEqual(len(screen.splitlines()), 30)
+        for words in ("Seatbelt sandbox may have", "(possible)", "09:03:46 to 09:03:57 KST", "3 of 5", "41 min"):
             self.assertIn(words, screen)
-        self.assertRegex(screen, r"(?s)Still open +tcc.*Ruled out +permissions.*Next .*sbdiag why")
+        self.assertRegex(screen, r"(?s)Still open +TCC.*Ruled out +File permissions.*Next: .*sbdiag why ~/Documents")
 
     def test_a_released_bundle_opens_whole(self):
         report = self.check("mid-session", FIXTURES / "bundles/format-1.tar.gz")

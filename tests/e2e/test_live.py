@@ -255,7 +255,7 @@ class RunTest(LiveCase):
     def test_inside_a_sandbox_there_is_no_control(self):
         inside = ("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", self.program, "run", "--")
         errors = self.start(*inside, "touch", self.owned("d/f"), stderr=-1).communicate()[1].decode()
-        self.assertIn("Linux sandbox (likely)", errors)
+        self.assertIn("A Linux sandbox blocked a write (likely)", errors)
         self.assertNotIn("another disk", errors)
 
     def test_only_an_outline_of_the_command_is_kept(self):

@@ -173,7 +173,7 @@ class PlantedWordsTest(Case):
     def test_keep_text_keeps_it_and_says_so(self):
         planter = Planter(0)
         said = self.sbdiag("collect", "--root", *self.log_disk(planter), "--keep-text").stdout
-        self.assertIn("Whole lines of session logs (--keep-text)", said)
+        self.assertIn("whole lines of session logs (--keep-text)", " ".join(said.split()))
         self.assertIs(json.loads(members(self.tmp / "bundle.tar")["manifest.json"])["keep_text"], True)
         self.assertIn(planter.words[0], self.sbdiag("events", "--text", "bundle.tar").stdout)
 
@@ -367,11 +367,11 @@ class LivePlantedWordsTest(LiveCase):
 class ReadingTest(Case):
     def test_collect_counts_the_text_that_events_prints(self):
         transcripts.claude(self.tmp / "d/home/ren", [Step("", "", f"cat -n {REFUSED} word", f"cat: {REFUSAL}", 1)])
-        said = self.sbdiag("collect", "--root", "d").stdout
+        said = self.sbdiag("collect", "--root", "d", "--verbose").stdout
         self.assertIn("sbdiag events --text bundle.tar", said)
         text = self.sbdiag("events", "--text", "bundle.tar").stdout
         headings = re.findall(r"(?m)^\S.*", text)
-        self.assertEqual(re.findall(r"(?m)^  (\S.*: \d+ lines?, .*)", said), headings)
+        self.assertEqual(re.findall(r"(?m)^ +(\S.*: \d+ lines?, .*)", said), headings)
         self.assertIn("Refusals that commands printed: 1 line, 0.1 kB", headings)
         self.assertIn("\n  cat -n /home/user1/vault/a …\n", text)
         self.refused("events", "--text", self.write("a", "words"), naming="a: not a bundle")
@@ -404,7 +404,7 @@ class ReadingTest(Case):
             self.refused("analyze", "a", "-o", notes, naming="--force")
             self.assertEqual(notes.read_text(), text)
         self.sbdiag("analyze", "a", "-o", notes, "--force")
-        self.assertIn("## Summary", notes.read_text())
+        self.assertIn("## About this report", notes.read_text())
 
 
 class AliasTest(Case):

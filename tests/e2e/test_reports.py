@@ -204,6 +204,25 @@ class HostileTextTest(Case):
         self.assertEqual(subprocess.check_output(["sh", "-c", script], cwd=self.tmp, text=True), path)
 
     @needs("chromium")
+    def test_a_phone_shows_the_fix_at_once_and_never_scrolls_sideways(self):
+        page = self.sbdiag("analyze", *self.evidence(), "--format", "html").stdout.replace("<details", "<details open")
+        measure = """<iframe style="width:390px;height:800px;border:0" onload="const page = this.contentDocument;
+            document.title = [page.documentElement.scrollWidth, page.querySelector('h2').offsetTop]" srcdoc="{}">"""
+        for report in (self.sbdiag("analyze", RELEASED, "--format", "html").stdout, page):
+            frame = self.write("frame.html", measure.format(html.escape(report)) + "</iframe>")
+            width, top = re.search(r"<title>(\d+),(\d+)", self.browse(frame.as_uri()).stdout).groups()
+            self.assertLessEqual(int(width), 390)
+            self.assertTrue(report is page or int(top) < 500, top)
+
+    def browse(self, address):
+        flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
+        flags += " --disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
+        flags += " --no-sandbox" if os.geteuid() == 0 else ""
+        command = [shutil.which("chromium"), *flags.split(), f"--user-data-dir={self.tmp}/profile"]
+        command += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", address]
+        return subprocess.run(command, capture_output=True, text=True, timeout=300, check=True, env=self.env)
+
+    @needs("chromium")
     def test_a_browser_loads_and_runs_nothing(self):
         requests, pages = [], {}
 
@@ -225,17 +244,9 @@ class HostileTextTest(Case):
         page = self.sbdiag("analyze", bundle, log, "--format", "html").stdout
         # The page's own policy would hide a slip in escaping, so it is tried without that too.
         pages.update({"/report": page, "/bare": re.sub("<meta http-equiv[^>]*>", "", page)})
-        flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-        flags += " --disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
-        flags += " --no-sandbox" if os.geteuid() == 0 else ""
         for name in pages:
             requests.clear()
-            command = [shutil.which("chromium"), *flags.split(), f"--user-data-dir={self.tmp}/profile"]
-            command += [
-                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-                f"http://127.0.0.1:{server.server_port}{name}",
-            ]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True, env=self.env)
+            done = self.browse(f"http://127.0.0.1:{server.server_port}{name}")
             dom = Elements(done.stdout)
             self.assertEqual(requests, [name])
             self.assertNotIn("CONSOLE", done.stderr)

@@ -61,4 +61,4 @@ class MachineTest(LiveCase):
         said = self.sbdiag(
             "why", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NPROC, (2, 2)), **AS_USER
         ).stdout
-        self.assertIn("File permissions (confirmed)", said)
+        self.assertIn("File permissions blocked a read (confirmed)", said)

@@ -85,7 +85,8 @@ class SessionTest(Case):
         path = transcripts.write_lines(self.tmp / "s1.jsonl", sorted(records, key=lambda record: record["timestamp"]))
         (incident,) = self.analyze(path)["incidents"]
         self.assertIn("only while another command was running", incident["summary"])
-        self.assertIn("3 of 3 overlapping runs, and in 0 of 5 alone", incident["fixes"][0]["text"])
+        self.assertIn("while commands overlapped", incident["headline"])
+        self.assertIn("so that no runs overlap", incident["fixes"][0]["text"])
 
     def test_an_export_of_opencode_is_a_transcript(self):
         state = {"status": "error", "input": {"path": "/Users/ren"}, "error": "rg: ./.Trash: Operation not permitted"}

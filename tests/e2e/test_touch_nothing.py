@@ -25,7 +25,7 @@ class TouchNothingTest(LiveCase):
         self.assertEqual([notes.read_text(), (self.tmp / "r.json").read_text()], ["mine\n"] * 2)
         for flags in (("--force",), ()):
             self.sbdiag("run", *flags, "--report", notes, "--", "true")
-            self.assertIn("## Summary", notes.read_text())
+            self.assertIn("## About this report", notes.read_text())
 
     def test_run_masks_its_report_and_its_bundle(self):
         path = self.write("quillbank/keep", "").with_name("a")
@@ -59,7 +59,7 @@ class TouchNothingTest(LiveCase):
         output = self.owned("app/out")
         with output.open("wb") as file:
             process = self.start(self.program, "run", "--", PYTHON, "-c", script, stdout=file, stderr=subprocess.PIPE)
-            self.assertIn(b"File permissions (likely)", process.communicate(timeout=60)[1])
+            self.assertIn(b"File permissions blocked a write (likely)", process.communicate(timeout=60)[1])
         self.assertEqual(output.read_text().splitlines()[0], "cb")
 
     def test_a_stopped_command_stops_run(self):

@@ -80,7 +80,7 @@ TEST(Guard, AGitFolderIsOpenedOnlyWithItsHooksAndSettingsClosed) {
 }
 
 TEST(Guard, OnlyTheSystemsOwnPsIsLetOut) {
-  EXPECT_THAT(SnippetsFor("ren@tern w % srt ps\nzsh:1: operation not permitted: ps"),
+  EXPECT_THAT(SnippetsFor("ren@tern w % sandbox-exec -f a.sb ps\nzsh:1: operation not permitted: ps"),
               HasSubstr(R"((literal "/bin/ps"))"));
   EXPECT_THAT(SnippetsFor("zsh: /Users/ren/w/ps: Operation not permitted"), Not(HasSubstr("no-sandbox")));
 }

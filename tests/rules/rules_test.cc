@@ -37,7 +37,7 @@ TEST(Rules, FaultsAreRefusedWithFileAndRuleNamed) {
 
 TEST(Rules, ARuleThatLacksItsSourceSaysWhich) {
   EXPECT_THAT(AnalyzeText("cat: /Users/ren/Desktop/a: Operation not permitted").incidents.at(0).not_checked,
-              testing::Contains(testing::HasSubstr("needs processes")));
+              testing::Contains(testing::HasSubstr("needs the running processes")));
 }
 
 }  // namespace

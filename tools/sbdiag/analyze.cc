@@ -22,6 +22,7 @@ struct AnalyzeFlags {
   std::vector<std::string> definitions;
   bool fail_on_incident = false;
   bool force = false;
+  bool verbose = false;
 };
 
 absl::Status CheckOutput(const AnalyzeFlags& flags) {
@@ -56,11 +57,14 @@ int RunAnalyze(const AnalyzeFlags& flags) {
   progress.Clear();
   if (!report.ok()) return Fail(report.status());
   const bool incident = report->verdict.cause != kNoIncident;
-  const std::string text = RenderReport(*std::move(report), format, *redactor, !to_file && WantsColour(STDOUT_FILENO));
+  const std::string text =
+      RenderReport(*std::move(report), format, *redactor,
+                   to_file ? TextStyle{.verbose = flags.verbose} : StyleFor(STDOUT_FILENO, flags.verbose));
   if (!to_file) Print(text);
   if (const absl::Status written = to_file ? WriteReport(flags.output, text, flags.force) : absl::OkStatus();
       !written.ok())
     return Fail(written);
+  if (to_file && isatty(STDERR_FILENO) == 1) Warn("wrote " + flags.output);
   return incident && flags.fail_on_incident ? kExitIncident : kExitDone;
 }
 
@@ -70,12 +74,13 @@ Subcommand AnalyzeCommand() {
   const auto flags = std::make_shared<AnalyzeFlags>();
   Subcommand command{"analyze",
                      "Name the cause from a bundle, a log or pasted output",
-                     {"sbdiag analyze bundle.tar", "sbdiag analyze bundle.tar -o report.md",
-                      "pbpaste | sbdiag analyze -", "sbdiag analyze denials.txt profile.sb", "sbdiag analyze *.tar"}};
+                     {"sbdiag analyze bundle.tar", "sbdiag analyze bundle.tar -o report.md", PasteExample("analyze"),
+                      "sbdiag analyze denials.txt profile.sb", "sbdiag analyze *.tar"}};
   flags->input.AddTo(command);
   command.flags.insert(
       command.flags.end(),
       {FormatFlag(flags->format),
+       VerboseFlag(flags->verbose),
        {"-o,--output", "FILE", "Write the report here; .md, .html or .json picks the format", &flags->output},
        {"--force", "", "Replace that file even if it is not a report", &flags->force},
        {"--path", "PATH", "Consider only this path and what is below it", &flags->focus.paths},

@@ -1,9 +1,13 @@
+#include <unistd.h>
+
 #include <map>
 
 #include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
 #include "lib/bundle/bundle_text.h"
 #include "lib/host/users.h"
 #include "lib/io/output_file.h"
+#include "lib/report/phrases.h"
 #include "lib/text/quoting.h"
 #include "tools/sbdiag/shared_flags.h"
 #include "tools/sbdiag/terminal.h"
@@ -17,46 +21,69 @@ struct CollectFlags {
   RedactionFlags redaction;
   std::string output = "bundle.tar";
   bool force = false;
+  bool verbose = false;
 };
 
-std::string DescribeBundle(const Bundle& bundle, const Redactor& redactor, const std::string& path) {
-  constexpr size_t kMostGaps = 20;
+std::string DescribeMasking(const Redactor& redactor) {
+  const RedactionCounts& counts = redactor.counts();
+  std::string masked = Plural(counts.secrets, "secret");
+  if (counts.own_words > 0) absl::StrAppend(&masked, ", ", counts.own_words, " matching --mask");
+  if (!redactor.aliases()) return masked + "; names are kept (--no-redact)";
+  return absl::StrCat(masked, "; aliases for ", Plural(counts.users, "user"), ", ", Plural(counts.hosts, "host"),
+                      " and ", counts.addresses, counts.addresses == 1 ? " address" : " addresses");
+}
+
+// What a machine simply lacks is only named. What the user can do something about gets its reason.
+void DescribeGaps(const Manifest& manifest, bool verbose, TextWriter& out) {
+  std::vector<std::string> absent;
+  std::vector<Source> gaps;
+  for (const ManifestEntry& entry : manifest.sources) {
+    Source source = entry.AsSource();
+    if (entry.status == SourceStatus::kEmpty && !entry.reason.empty()) source.status = SourceStatus::kMissing;
+    const bool lacks =
+        entry.status == SourceStatus::kUnsupported || (entry.status == SourceStatus::kMissing && entry.advice.empty());
+    if (lacks && !verbose) {
+      AddOnce(absent, source.InWords());
+    } else {
+      gaps.push_back(std::move(source));
+    }
+  }
+  out.Entry("Not available:", Join(absent, ", "), 2, 4, Ink::kPlain);
+  const std::vector<std::string> lines = Gaps(gaps);
+  for (size_t i = 0; i < std::min(lines.size(), out.MostRows()); ++i) out.Wrap({{Ink::kPlain, lines[i]}}, 2, 4);
+  if (lines.size() > out.MostRows()) out.Paragraph("--verbose lists more.", 2);
+}
+
+std::string DescribeBundle(const Bundle& bundle, const Redactor& redactor, const std::string& path,
+                           const TextStyle& style) {
   const Manifest& manifest = bundle.manifest;
   const absl::TimeZone zone =
       ParseZone(manifest.time_zone).value_or(absl::FixedTimeZone(static_cast<int>(manifest.utc_offset_s.value_or(0))));
   std::map<SourceKind, int64_t> files;
-  std::vector<std::string> gaps;
   int64_t bytes = 0;
   for (const ManifestEntry& entry : manifest.sources) {
     bytes += entry.size;
-    if (entry.size > 0) ++files[entry.kind];
-    if (entry.status == SourceStatus::kOk || (entry.status == SourceStatus::kEmpty && entry.reason.empty())) continue;
-    gaps.push_back(Printable(absl::StrCat("  ", entry.name, ": ", Name(entry.status), ": ", entry.reason,
-                                          entry.advice.empty() ? "" : ". ", entry.advice)));
-  }
-  if (gaps.size() > kMostGaps) {
-    gaps.resize(kMostGaps);
-    gaps.emplace_back("  and more, listed in the manifest");
+    if (entry.size > 0 && entry.kind != SourceKind::kMachine && entry.kind != SourceKind::kSession) ++files[entry.kind];
   }
   std::vector<std::string> gathered;
-  gathered.reserve(files.size());
-  for (const auto& [kind, count] : files)
-    gathered.push_back(count == 1 ? Name(kind) : absl::StrCat(Name(kind), " (", count, ")"));
-  const RedactionCounts& counts = redactor.counts();
-  std::string masked = Plural(counts.secrets, "secret");
-  if (counts.own_words > 0) absl::StrAppend(&masked, ", ", counts.own_words, " matching --mask");
-  absl::StrAppend(&masked, redactor.aliases() ? absl::StrCat("; aliases for ", Plural(counts.users, "user"), ", ",
-                                                             Plural(counts.hosts, "host"), " and ", counts.addresses,
-                                                             counts.addresses == 1 ? " address" : " addresses")
-                                              : "; names are kept (--no-redact)");
-  return absl::StrCat("Wrote ", Printable(path),
-                      absl::StrFormat(" (%.0f kB), covering ", static_cast<double>(bytes) / 1000),
-                      FormatLocal(*manifest.window.since, zone), " to ", FormatLocal(*manifest.window.until, zone),
-                      ".\n", "Gathered: ", Join(gathered, ", "), ".\n",
-                      gaps.empty() ? "" : absl::StrCat("Not gathered in full:\n", Join(gaps, "\n"), "\n"),
-                      "Masked: ", masked, ".\nText in the bundle, without repeats:\n", BundleText(bundle).Summary(),
-                      "Masking is best effort. Read that text before you share it: sbdiag events --text ",
-                      Printable(QuoteShell(path)), "\nNext: sbdiag analyze ", Printable(QuoteShell(path)), "\n");
+  for (const auto& [kind, count] : files) {
+    string_view words = SourceInWords(kind);
+    gathered.push_back(absl::ConsumePrefix(&words, "a ") ? absl::StrCat(words, " (", count, ")") : std::string(words));
+  }
+  if (manifest.keep_text) gathered.emplace_back("whole lines of session logs (--keep-text)");
+  TextWriter out(style);
+  out.Heading(absl::StrFormat("Wrote %s (%.0f kB): %s to %s", path, static_cast<double>(bytes) / 1000,
+                              absl::FormatTime("%Y-%m-%d %H:%M", *manifest.window.since, zone),
+                              FormatLocal(*manifest.window.until, zone)));
+  out.Entry("Gathered:", Join(gathered, ", "), 2, 4, Ink::kPlain);
+  DescribeGaps(manifest, style.verbose, out);
+  out.Entry("Masked:", DescribeMasking(redactor), 2, 4, Ink::kPlain);
+  const std::string texts = style.verbose ? BundleText(bundle).Summary() : "";
+  for (const string_view line : Lines(texts)) out.Paragraph(line, 4);
+  if (IsStreamName(path)) return out.Take();
+  out.Code("sbdiag events --text " + QuoteShell(path), 0, "Masking is best effort. Before you share it:");
+  out.Code("sbdiag analyze " + QuoteShell(path), 0, "Next:");
+  return out.Take();
 }
 
 int RunCollect(const CollectFlags& flags, const std::vector<std::string>& arguments) {
@@ -77,9 +104,11 @@ int RunCollect(const CollectFlags& flags, const std::vector<std::string>& argume
   Bundle bundle = ToBundle(*std::move(collection));
   if (const absl::Status saved = SaveBundle(bundle, *redactor, flags.output, flags.force); !saved.ok())
     return Fail(saved);
-  const std::string summary = DescribeBundle(bundle, *redactor, flags.output);
-  if (flags.output == "/dev/stdout") {
-    WriteAll(2, summary);
+  const bool piped = flags.output == "/dev/stdout";
+  const std::string summary =
+      DescribeBundle(bundle, *redactor, flags.output, StyleFor(piped ? STDERR_FILENO : STDOUT_FILENO, flags.verbose));
+  if (piped) {
+    WriteAll(STDERR_FILENO, summary);
   } else {
     Print(summary);
   }
@@ -97,7 +126,8 @@ Subcommand CollectCommand() {
        "sbdiag collect --account work=$HOME/.claude-work --log work/bot=bot.log",
        "sbdiag collect --root /Volumes/Image"},
       {{"-o,--output", "FILE", "The bundle to write; .gz or .zst compresses it (default: bundle.tar)", &flags->output},
-       {"--force", "", "Replace the file if it exists", &flags->force}}};
+       {"--force", "", "Replace the file if it exists", &flags->force},
+       {"--verbose", "", "Say why each thing was not gathered, and how much text there is", &flags->verbose}}};
   flags->selectors.AddTo(command);
   flags->redaction.AddTo(command);
   command.run = [flags](const std::vector<std::string>& arguments) { return RunCollect(*flags, arguments); };

@@ -23,6 +23,7 @@ struct Flag {
   std::variant<bool*, std::string*, std::vector<std::string>*> target;
   std::vector<std::string> choices;
   bool required = false;
+  bool piped = false;  // a required operand that is `-` when it is left out of a pipeline
 
   bool IsOperand() const { return names[0] != '-'; }
 };

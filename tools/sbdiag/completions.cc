@@ -110,7 +110,7 @@ std::string ManPage(const Commands& commands) {
          ".SH EXIT STATUS\n0: done, whatever the verdict. 1: could not be done, or a check failed. 2: wrong usage.\n3: "
          "an incident, with \\-\\-fail\\-on\\-incident. run exits as its command did, or with 125 for its own "
          "failure.\n"
-         ".SH ENVIRONMENT\nNO_COLOR turns colour off.\n";
+         ".SH ENVIRONMENT\nNO_COLOR turns colour off, and COLUMNS sets the width of text.\n";
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ struct DoctorFlags {
   std::string format;
   bool try_changes = false;
   bool apply = false;
+  bool verbose = false;
 };
 
 bool UserAgrees(const std::string& file) {
@@ -76,7 +77,8 @@ int RunDoctor(const DoctorFlags& flags) {
   absl::StatusOr<Checkup> checkup = ExamineAccounts(*host, *rules, *request);
   if (!checkup.ok()) return UsageOrFailure(checkup.status());
   if (flags.try_changes) TryChanges(*MakeLiveHost(), *checkup);
-  Print(flags.format == "json" ? DumpJson(ToJson(*checkup), 2) : RenderCheckup(*checkup, WantsColour(STDOUT_FILENO)));
+  Print(flags.format == "json" ? DumpJson(ToJson(*checkup), 2)
+                               : RenderCheckup(*checkup, StyleFor(STDOUT_FILENO, flags.verbose)));
   return flags.apply ? ApplyChanges(*checkup) : kExitDone;
 }
 
@@ -86,7 +88,7 @@ Subcommand DoctorCommand() {
   const auto flags = std::make_shared<DoctorFlags>();
   SelectorFlags& selectors = flags->selectors;
   return {"doctor",
-          "Show what your agents are still refused, and the one change that ends it",
+          "Show what your agents are refused, and the change that ends it",
           {"sbdiag doctor", "sbdiag doctor --since 30d --try"},
           {{"--since", "TIME", "Start of the window: 2h, 30d, or RFC 3339 (default: 7d)", &selectors.since},
            {"--until", "TIME", "End of the window (default: now, or an image's newest record)", &selectors.until},
@@ -96,6 +98,7 @@ Subcommand DoctorCommand() {
            {"--try", "", "Try each change in the agent's real sandbox, where it has a command for that",
             &flags->try_changes},
            {"--apply", "", "Ask on the terminal, and then make each change and keep a backup", &flags->apply},
+           {"--verbose", "", "Print every row, however many", &flags->verbose},
            RulesFlag(selectors.rules)},
           [flags](const auto&) { return RunDoctor(*flags); }};
 }

@@ -1,9 +1,13 @@
 #include "tools/sbdiag/help.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "absl/strings/str_replace.h"
+#include "tools/sbdiag/shared_flags.h"
+#include "tools/sbdiag/terminal.h"
 
 namespace sbdiag {
 
@@ -21,7 +25,51 @@ size_t EditDistance(string_view a, string_view b) {
   return row.back();
 }
 
+// Lines are hard to read beyond 80 columns, however wide the terminal.
+TextWriter HelpWriter() {
+  TextStyle style = StyleFor(STDOUT_FILENO);
+  style.width = std::min<size_t>(style.width, 80);
+  return TextWriter(style);
+}
+
+void WriteExamples(const std::vector<std::string>& examples, TextWriter& out) {
+  out.Heading("Examples:");
+  out.Code(Join(examples, "\n"), 0);
+}
+
 }  // namespace
+
+std::string HelpPage(const std::vector<Subcommand>& commands) {
+  TextWriter out = HelpWriter();
+  out.Paragraph(
+      "sbdiag finds out what is behind \"Operation not permitted\": a sandbox, the Mac's privacy controls, "
+      "file permissions or something else. It names the cause, says how sure it is, and offers a narrow fix.");
+  out.Gap();
+  out.Entry("Usage:", "sbdiag COMMAND [FLAGS]", 0, 2);
+  WriteExamples({PasteExample("why"), "sbdiag doctor", "sbdiag run -- npm install", "sbdiag why ~/Documents/data"},
+                out);
+  out.Heading("Commands:");
+  for (const Subcommand& command : commands) out.Entry(command.name, command.summary, 2, 15, Ink::kPlain);
+  out.Gap();
+  out.Paragraph("See also: sbdiag COMMAND --help, sbdiag --version, man sbdiag");
+  return out.Take();
+}
+
+std::string HelpPage(const Subcommand& command) {
+  constexpr size_t kMargin = 24;
+  TextWriter out = HelpWriter();
+  out.Paragraph(command.summary + ".");
+  out.Gap();
+  out.Entry("Usage:", Usage(command), 0, 2);
+  for (const Flag& flag : command.flags) {
+    if (flag.IsOperand() && !flag.help.empty()) out.Entry(flag.names, Explanation(flag), 2, 13, Ink::kPlain);
+  }
+  WriteExamples(command.examples, out);
+  out.Heading("Flags:");
+  for (const Flag& flag : VisibleOptions(command))
+    out.Entry(Spelling(flag), Explanation(flag), 2, kMargin, Ink::kPlain);
+  return out.Take();
+}
 
 std::string Spelling(const Flag& flag) {
   return absl::StrCat(absl::StrReplaceAll(flag.names, {{",", ", "}}), flag.value.empty() ? "" : " ", flag.value);

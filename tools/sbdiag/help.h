@@ -7,6 +7,10 @@
 
 namespace sbdiag {
 
+// What `sbdiag --help` and `sbdiag COMMAND --help` print.
+std::string HelpPage(const std::vector<Subcommand>& commands);
+std::string HelpPage(const Subcommand& command);
+
 std::string Usage(const Subcommand& command);
 // "-o, --output FILE"
 std::string Spelling(const Flag& flag);

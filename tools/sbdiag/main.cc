@@ -12,25 +12,17 @@
 #include "lib/rules/rule_set.h"
 #include "tools/sbdiag/help.h"
 #include "tools/sbdiag/hook.h"
+#include "tools/sbdiag/standard_input.h"
 #include "tools/sbdiag/terminal.h"
 
 namespace sbdiag {
 
 std::vector<Subcommand> AllCommands() {
-  return {CollectCommand(), AnalyzeCommand(), EventsCommand(),   WhyCommand(),
-          RunCommand(),     HookCommand(),    DoctorCommand(),   WatchCommand(),
-          ProfileCommand(), RulesCommand(),   SelftestCommand(), CompletionsCommand()};
+  return {WhyCommand(),   DoctorCommand(), RunCommand(),     HookCommand(),  CollectCommand(),  AnalyzeCommand(),
+          WatchCommand(), EventsCommand(), ProfileCommand(), RulesCommand(), SelftestCommand(), CompletionsCommand()};
 }
 
 namespace {
-
-constexpr const char* kExamples =
-    "Examples:\n"
-    "  sbdiag why - < error.txt        what caused this error, on this machine\n"
-    "  sbdiag analyze error.txt        what this output from any machine means\n"
-    "  sbdiag why ~/Documents/data     what refuses this path, right now\n"
-    "  sbdiag run -- npm install       what refuses this command\n"
-    "  sbdiag collect && sbdiag analyze bundle.tar";
 
 int Misused(const std::string& message) { return Fail(absl::InvalidArgumentError(message), kExitUsage); }
 
@@ -41,10 +33,7 @@ void Declare(const Flag& flag, CLI::App& app) {
   if (auto* const* list = std::get_if<std::vector<std::string>*>(&flag.target))
     option = app.add_option(flag.names, **list)->allow_extra_args(flag.IsOperand());
   if (option == nullptr) return;
-  option->description(Explanation(flag))
-      ->option_text(flag.value.empty() ? " " : flag.value)
-      ->required(flag.required && flag.names != "COMMAND");
-  if (flag.help.empty()) option->group("");
+  option->required(flag.required && !flag.piped && flag.names != "COMMAND");
   if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
 }
 
@@ -78,14 +67,36 @@ std::string Misuse(const CLI::ParseError& error, const CLI::App& app, const std:
   return absl::StrCat(error.what(), ".", nearest, help);
 }
 
+// A command to run is taken exactly as it stands; CLI11 would read meaning into its brackets and dashes.
+void TakeProgram(const std::vector<Flag>& flags, std::vector<std::string>& words) {
+  if (flags.empty() || flags.back().names != "COMMAND") return;
+  auto word = words.begin() + 1;
+  while (word != words.end() && *word != "--" && absl::StartsWith(*word, "-")) {
+    const bool has_value = absl::c_any_of(flags, [&](const Flag& flag) {
+      return !flag.value.empty() && absl::c_linear_search(Split(flag.names, ','), *word);
+    });
+    word += has_value && word + 1 != words.end() ? 2 : 1;
+  }
+  std::get<std::vector<std::string>*>(flags.back().target)
+      ->assign(word != words.end() && *word == "--" ? word + 1 : word, words.end());
+  words.erase(word, words.end());
+}
+
+void CompleteOperands(const std::vector<Flag>& flags) {
+  for (const Flag& flag : flags) {
+    auto* const* list = std::get_if<std::vector<std::string>*>(&flag.target);
+    if (!flag.required || list == nullptr || !(*list)->empty()) continue;
+    if (!flag.piped || !HasPipedInput()) throw CLI::RequiredError(flag.names);
+    (*list)->emplace_back("-");
+  }
+}
+
 int Dispatch(const std::vector<std::string>& arguments) {
   const std::vector<Subcommand> commands = AllCommands();
-  CLI::App app("sbdiag finds out what is behind \"Operation not permitted\".", "sbdiag");
-  app.footer(kExamples)->require_subcommand(1);
-  app.set_version_flag("-V,--version", Versions, "Show the versions of the program, its rules and its bundles");
+  CLI::App app("", "sbdiag");
+  app.require_subcommand(1)->set_version_flag("-V,--version", Versions);
   for (const Subcommand& command : commands) {
-    CLI::App* part = app.add_subcommand(command.name, command.summary)->group("Commands");
-    part->footer(absl::StrCat("Examples:\n  ", Join(command.examples, "\n  ")));
+    CLI::App* part = app.add_subcommand(command.name);
     for (const Flag& flag : command.flags) Declare(flag, *part);
   }
   std::vector<std::string> words = arguments.empty() ? std::vector<std::string>{"help"} : arguments;
@@ -94,22 +105,17 @@ int Dispatch(const std::vector<std::string>& arguments) {
     words.erase(words.begin());
   }
   const auto command = absl::c_find_if(commands, [&](const Subcommand& known) { return known.name == words[0]; });
-  // A command to run is taken exactly as it stands; CLI11 would read meaning into its brackets and dashes.
-  const Flag* program =
-      command != commands.end() && command->flags.back().names == "COMMAND" ? &command->flags.back() : nullptr;
-  const auto dashes = program == nullptr ? words.end() : absl::c_find(words, "--");
+  const Subcommand other;
+  const std::vector<Flag>& flags = (command == commands.end() ? other : *command).flags;
   try {
-    app.parse(std::vector<std::string>(std::make_reverse_iterator(dashes), words.rend()));
-    if (program != nullptr) {
-      std::vector<std::string>& argv = *std::get<std::vector<std::string>*>(program->target);
-      argv.insert(argv.end(), dashes == words.end() ? dashes : dashes + 1, words.end());
-      if (argv.empty()) throw CLI::RequiredError(program->names);
-    }
+    TakeProgram(flags, words);
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    CompleteOperands(flags);
   } catch (const CLI::CallForVersion& versions) {
     Print(versions.what());
     return kExitDone;
   } catch (const CLI::Success&) {
-    Print(app.help());
+    Print(command == commands.end() ? HelpPage(commands) : HelpPage(*command));
     return kExitDone;
   } catch (const CLI::ParseError& error) {
     return Misused(Misuse(error, app, commands, command == commands.end() ? nullptr : &*command));

@@ -21,24 +21,30 @@ struct RunFlags {
   std::string rules;
   std::vector<std::string> masks;
   bool force = false;
+  bool verbose = false;
 };
 
 absl::Status WriteOutcome(const RunFlags& flags, const RuleSet& rules, RunResult& result) {
   absl::Status status;
   if (result.ending.Failed()) {
     const absl::StatusOr<std::string> text =
-        Explain(*result.collection, rules, Format::kText, WantsColour(STDERR_FILENO), flags.masks);
+        Explain(*result.collection, rules, Format::kText, StyleFor(STDERR_FILENO, flags.verbose), flags.masks);
     if (text.ok()) WriteAll(STDERR_FILENO, absl::StrCat("\nsbdiag: the command failed.\n", *text));
     status.Update(text.status());
   }
   if (!flags.report.empty()) {
     const absl::StatusOr<std::string> report =
-        Explain(*result.collection, rules, ChooseFormat("", flags.report), false, flags.masks);
+        Explain(*result.collection, rules, ChooseFormat("", flags.report), {.verbose = flags.verbose}, flags.masks);
     status.Update(report.ok() ? WriteReport(flags.report, *report, flags.force) : report.status());
   }
   Redactor redactor = *Redactor::Create(true, flags.masks);
   Bundle bundle = ToBundle(*std::move(result.collection));
   if (!flags.bundle.empty()) status.Update(SaveBundle(bundle, redactor, flags.bundle, flags.force));
+  std::vector<std::string> written = {flags.report, flags.bundle};
+  std::erase_if(written, [](const std::string& file) { return file.empty() || IsStreamName(file); });
+  // A script sees nothing of ours after a command that passed.
+  if (status.ok() && !written.empty() && (result.ending.Failed() || isatty(STDERR_FILENO) == 1))
+    Warn("wrote " + WithAnd(written));
   return status;
 }
 
@@ -85,8 +91,9 @@ Subcommand RunCommand() {
        {"--mask", "REGEX", "Also mask whatever this matches", &flags->masks},
        {"--report", "FILE", "Always write a report; .md, .html or .json picks the format", &flags->report},
        {"--trace", "", "Run it under strace, to see refusals that it does not print (Linux)", &flags->request.trace},
+       VerboseFlag(flags->verbose),
        RulesFlag(flags->rules),
-       {"COMMAND", "", "The command and its arguments, after --", &flags->request.argv, {}, true}},
+       {"COMMAND", "", "The command and its arguments. All after its name is its own", &flags->request.argv, {}, true}},
       [flags](const auto&) { return RunObserved(*flags); }};
 }
 

@@ -5,8 +5,10 @@
 #include "lib/analysis/rule_check.h"
 #include "lib/analysis/rule_values.h"
 #include "lib/host/live_host.h"
+#include "lib/host/native.h"
 #include "lib/text/errors.h"
 #include "lib/text/paths.h"
+#include "tools/sbdiag/standard_input.h"
 #include "tools/sbdiag/terminal.h"
 
 namespace sbdiag {
@@ -33,6 +35,7 @@ void InputFlags::AddTo(Subcommand& command) {
                            "A bundle, log, paste, folder, archive, TCC.db or .sb file; - is standard input",
                            &inputs,
                            {},
+                           true,
                            true});
   command.flags.push_back(
       {"--since", "TIME", "Leave out what is earlier: 2h (before the evidence ends), 09:03, or RFC 3339", &since});
@@ -62,6 +65,7 @@ absl::StatusOr<Selection> InputFlags::MakeSelection() const {
 
 absl::StatusOr<std::vector<Input>> InputFlags::Open() const {
   std::vector<Input> opened;
+  if (Has(inputs, "-")) AnnounceWait();
   for (const std::string& name : inputs) {
     absl::StatusOr<Input> input = Input::Open(name);
     if (!input.ok()) return input.status();
@@ -111,6 +115,7 @@ absl::StatusOr<std::shared_ptr<Host>> SelectorFlags::MakeHost() const {
 Flag FormatFlag(std::string& format) {
   return {"--format", "FORMAT", "The report's format", &format, {"text", "markdown", "html", "json"}};
 }
+Flag VerboseFlag(bool& verbose) { return {"--verbose", "", "Print all of it, and not only the answer", &verbose}; }
 Flag RulesFlag(std::string& folder) { return {"--rules", "DIR", "Add the rule files in this folder", &folder}; }
 Flag ParameterFlag(std::vector<std::string>& definitions) {
   return {"-D,--define", "KEY=VALUE", "A parameter of a Seatbelt profile", &definitions};
@@ -124,6 +129,11 @@ absl::StatusOr<RuleSet> OpenRules(const std::string& folder) {
       Warn(absl::StrCat(rule.file, ": rule ", rule.id, ": ", fault));
   }
   return rules;
+}
+
+std::string PasteExample(const char* command) {
+  return native::ThisOs() == Os::kMacos ? absl::StrCat("pbpaste | sbdiag ", command, " -")
+                                        : absl::StrCat("sbdiag ", command, " - < error.txt");
 }
 
 Format ChooseFormat(const std::string& format, const std::string& output) {
@@ -156,13 +166,13 @@ std::string AbsolutePath(const std::string& path) {
   return CleanPath(error ? path : absolute.string());
 }
 
-absl::StatusOr<std::string> Explain(const Collection& collection, const RuleSet& rules, Format format, bool colour,
-                                    const std::vector<std::string>& masks) {
+absl::StatusOr<std::string> Explain(const Collection& collection, const RuleSet& rules, Format format,
+                                    const TextStyle& style, const std::vector<std::string>& masks) {
   absl::StatusOr<Report> report = AnalyzeCollection(collection, rules, {.aliases = IsForSharing(format)});
   if (!report.ok()) return report.status();
   absl::StatusOr<Redactor> redactor = Redactor::Create(IsForSharing(format), masks);
   if (!redactor.ok()) return redactor.status();
-  return RenderReport(*std::move(report), format, *redactor, colour);
+  return RenderReport(*std::move(report), format, *redactor, style);
 }
 
 }  // namespace sbdiag

@@ -54,19 +54,22 @@ struct SelectorFlags {
 };
 
 Flag FormatFlag(std::string& format);
+Flag VerboseFlag(bool& verbose);
 Flag RulesFlag(std::string& folder);
 Flag ParameterFlag(std::vector<std::string>& definitions);
 
 // The built-in rules and those of --rules, with a warning for each value that can never match.
 absl::StatusOr<RuleSet> OpenRules(const std::string& folder);
 
+// How to give that command an error's text on this system.
+std::string PasteExample(const char* command);
 Format ChooseFormat(const std::string& format, const std::string& output);
 absl::StatusOr<Parameters> ParseParameters(const std::vector<std::string>& definitions);
 absl::StatusOr<int64_t> ParsePid(const std::string& text);
 std::string AbsolutePath(const std::string& path);
 
 // Analyzes what was just gathered, and renders its report.
-absl::StatusOr<std::string> Explain(const Collection& collection, const RuleSet& rules, Format format, bool colour,
-                                    const std::vector<std::string>& masks = {});
+absl::StatusOr<std::string> Explain(const Collection& collection, const RuleSet& rules, Format format,
+                                    const TextStyle& style, const std::vector<std::string>& masks = {});
 
 }  // namespace sbdiag

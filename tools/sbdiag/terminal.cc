@@ -1,7 +1,9 @@
 #include "tools/sbdiag/terminal.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "absl/time/clock.h"
@@ -37,8 +39,15 @@ int Fail(const absl::Status& status, int code) {
   return code;
 }
 
-bool WantsColour(int descriptor) {
-  return isatty(descriptor) == 1 && Variable("NO_COLOR").empty() && Variable("TERM") != "dumb";
+TextStyle StyleFor(int descriptor, bool verbose) {
+  constexpr int64_t kNarrowest = 20;
+  winsize size{};
+  const bool terminal = ioctl(descriptor, TIOCGWINSZ, &size) == 0;
+  TextStyle style{.colour = terminal && Variable("NO_COLOR").empty() && Variable("TERM") != "dumb", .verbose = verbose};
+  for (const int64_t width : {int64_t{size.ws_col}, ToInteger(Variable("COLUMNS")).value_or(0)}) {
+    if (width > 0) style.width = static_cast<size_t>(std::max(width, kNarrowest));
+  }
+  return style;
 }
 
 void Progress::Show(string_view text) {

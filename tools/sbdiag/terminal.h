@@ -4,6 +4,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "lib/report/text_writer.h"
 #include "lib/text/strings.h"
 
 namespace sbdiag {
@@ -16,7 +17,8 @@ int FinishOutput(int code);
 void Warn(string_view message);
 // Warns, and returns `code`.
 int Fail(const absl::Status& status, int code = 1);
-bool WantsColour(int descriptor);
+// For text that goes to this descriptor: as wide as COLUMNS or the terminal says, and in colour only on a terminal.
+TextStyle StyleFor(int descriptor, bool verbose = false);
 
 // A line on stderr that is rewritten as work goes on. It shows only on a terminal, and only for long work.
 class Progress {

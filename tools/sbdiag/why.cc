@@ -15,7 +15,8 @@ namespace sbdiag {
 namespace {
 
 struct WhyFlags {
-  std::string path;
+  std::vector<std::string> words;
+  std::string path;  // the words as one
   std::string operation;
   std::string pid;
   std::string agent;
@@ -25,27 +26,27 @@ struct WhyFlags {
   std::string format;
   std::string rules;
   bool probe_create = false;
+  bool verbose = false;
 };
 
-int RunWhyOnText(const WhyFlags& flags) {
+int RunWhyOnText(const std::string& text, const RuleSet& rules, const WhyFlags& flags) {
   if (!flags.operation.empty() || !flags.pid.empty() || flags.probe_create)
-    return Fail(absl::InvalidArgumentError("--op, --pid and --probe-create need a PATH in place of -"), kExitUsage);
-  const absl::StatusOr<std::string> text = ReadStandardInput();
-  if (!text.ok()) return Fail(text.status());
-  const absl::StatusOr<RuleSet> rules = OpenRules(flags.rules);
-  if (!rules.ok()) return Fail(rules.status());
+    return Fail(absl::InvalidArgumentError("--op, --pid and --probe-create need a PATH in place of text"), kExitUsage);
+  if (text == "-") AnnounceWait();
+  const absl::StatusOr<std::string> read = text == "-" ? ReadStandardInput() : text + "\n";
+  if (!read.ok()) return Fail(read.status());
   const Format format = ChooseFormat(flags.format, "");
-  absl::StatusOr<Report> report = ExplainTextHere(MakeLiveHost(), *rules, *text, {.aliases = IsForSharing(format)});
+  absl::StatusOr<Report> report = ExplainTextHere(MakeLiveHost(), rules, *read, {.aliases = IsForSharing(format)});
   if (!report.ok()) return Fail(report.status());
   Redactor redactor = *Redactor::Create(IsForSharing(format), {});
-  Print(RenderReport(*std::move(report), format, redactor, WantsColour(STDOUT_FILENO)));
+  Print(RenderReport(*std::move(report), format, redactor, StyleFor(STDOUT_FILENO, flags.verbose)));
   return kExitDone;
 }
 
 int PrintReport(const absl::StatusOr<Collection>& collection, const RuleSet& rules, const WhyFlags& flags) {
   if (!collection.ok()) return Fail(collection.status());
   const absl::StatusOr<std::string> report =
-      Explain(*collection, rules, ChooseFormat(flags.format, ""), WantsColour(STDOUT_FILENO));
+      Explain(*collection, rules, ChooseFormat(flags.format, ""), StyleFor(STDOUT_FILENO, flags.verbose));
   if (!report.ok()) return Fail(report.status());
   Print(*report);
   return kExitDone;
@@ -53,7 +54,8 @@ int PrintReport(const absl::StatusOr<Collection>& collection, const RuleSet& rul
 
 int RunWhyForAgent(const WhyFlags& flags) {
   const auto misuse = [](const char* words) { return Fail(absl::InvalidArgumentError(words), kExitUsage); };
-  if (flags.path == "-") return misuse("--agent needs a PATH or HOST. For text, use sbdiag analyze - --agent");
+  if (flags.path == "-" || flags.words.size() > 1)
+    return misuse("--agent needs one PATH or HOST. For text, use sbdiag analyze - --agent");
   if (!flags.pid.empty() || flags.probe_create)
     return misuse("--agent asks about a new session, so it takes no --pid or --probe-create");
   if (!flags.root.empty() && !(IsAbsolute(flags.folder) && IsAbsolute(flags.account)))
@@ -87,7 +89,12 @@ int RunWhy(const WhyFlags& flags) {
   if (!flags.agent.empty()) return RunWhyForAgent(flags);
   if (!flags.account.empty() || !flags.folder.empty() || !flags.root.empty() || flags.operation == "connect")
     return Fail(absl::InvalidArgumentError("--account, --folder, --root and --op connect need --agent"), kExitUsage);
-  if (flags.path == "-") return RunWhyOnText(flags);
+  const absl::StatusOr<RuleSet> rules = OpenRules(flags.rules);
+  if (!rules.ok()) return Fail(rules.status());
+  if (flags.path == "-" || IsErrorText(MakeLiveHost(), rules->vocabulary, flags.path))
+    return RunWhyOnText(flags.path, *rules, flags);
+  if (flags.words.size() > 1)
+    return Fail(absl::InvalidArgumentError("why takes one PATH. Quote it if it has spaces"), kExitUsage);
   WhyRequest request{.path = AbsolutePath(flags.path),
                      .access = FromName<Access>(flags.operation),
                      .really_create = flags.probe_create};
@@ -96,8 +103,6 @@ int RunWhy(const WhyFlags& flags) {
     if (!pid.ok()) return Fail(pid.status(), kExitUsage);
     request.pid = *pid;
   }
-  const absl::StatusOr<RuleSet> rules = OpenRules(flags.rules);
-  if (!rules.ok()) return Fail(rules.status());
   return PrintReport(InvestigatePath(MakeLiveHost(), rules->vocabulary, request), *rules, flags);
 }
 
@@ -105,28 +110,34 @@ int RunWhy(const WhyFlags& flags) {
 
 Subcommand WhyCommand() {
   const auto flags = std::make_shared<WhyFlags>();
-  return {"why",
-          "Try a path now, harmlessly, and name the layer that refuses it",
-          {"pbpaste | sbdiag why -", "sbdiag why ~/Documents/data/state.log", "sbdiag why /srv/out --op write",
-           "sbdiag why ~/Documents/data --pid 4242", "sbdiag why ~/.npm --agent codex",
-           "sbdiag why example.org --agent claude"},
-          {{"PATH",
-            "",
-            "The file or folder, or with --agent a host; - reads error text and tries each path in it",
-            &flags->path,
-            {},
-            true},
-           {"--op", "OP", "Try only this", &flags->operation, {"read", "write", "list", "exec", "connect"}},
-           {"--agent", "NAME", "Answer for a command of this agent, in a session started now", &flags->agent,
-            SandboxNames()},
-           {"--account", "DIR", "The agent's folder, or srt's settings file, if not the usual one", &flags->account},
-           {"--folder", "DIR", "Where the session would start, if not here", &flags->folder},
-           {"--root", "DIR", "Ask about this disk image", &flags->root},
-           {"--pid", "N", "Answer for this running process", &flags->pid},
-           {"--probe-create", "", "Really create, and remove, a file instead of predicting it", &flags->probe_create},
-           FormatFlag(flags->format),
-           RulesFlag(flags->rules)},
-          [flags](const auto&) { return RunWhy(*flags); }};
+  return {
+      "why",
+      "Explain an error or a path, by trying it harmlessly here",
+      {PasteExample("why"), "sbdiag why 'tee: /srv/out: Permission denied'", "sbdiag why ~/Documents/data/state.log",
+       "sbdiag why /srv/out --op write", "sbdiag why ~/Documents/data --pid 4242", "sbdiag why ~/.npm --agent codex",
+       "sbdiag why example.org --agent claude"},
+      {{"PATH",
+        "",
+        "A file or folder, an error's text, or - to read that text. With --agent, a host will do",
+        &flags->words,
+        {},
+        true,
+        true},
+       {"--op", "OP", "Try only this", &flags->operation, {"read", "write", "list", "exec", "connect"}},
+       {"--agent", "NAME", "Answer for a command of this agent, in a session started now", &flags->agent,
+        SandboxNames()},
+       {"--account", "DIR", "The agent's folder, or srt's settings file, if not the usual one", &flags->account},
+       {"--folder", "DIR", "Where the session would start, if not here", &flags->folder},
+       {"--root", "DIR", "Ask about this disk image", &flags->root},
+       {"--pid", "N", "Answer for this running process", &flags->pid},
+       {"--probe-create", "", "Really create, and remove, a file instead of predicting it", &flags->probe_create},
+       FormatFlag(flags->format),
+       VerboseFlag(flags->verbose),
+       RulesFlag(flags->rules)},
+      [flags](const auto&) {
+        flags->path = Join(flags->words, " ");
+        return RunWhy(*flags);
+      }};
 }
 
 }  // namespace sbdiag

@@ -39,6 +39,8 @@ void UndoPreparation() {
 
 bool CallerDownloads() { return InheritedDownloadPolicy() != IOPOL_MATERIALIZE_DATALESS_FILES_OFF; }
 
+Descriptor OpenUnseen(const std::string& /*path*/) { return Descriptor(); }
+
 absl::Time ModifiedTime(const struct stat& info) { return absl::TimeFromTimespec(info.st_mtimespec); }
 
 std::vector<std::string> FileFlags(const std::string& /*path*/, const struct stat& info) {

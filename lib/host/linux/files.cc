@@ -22,6 +22,10 @@ void UndoPreparation() {}
 bool CallerDownloads() { return true; }
 std::vector<int64_t> GroupsOf(int64_t /*uid*/) { return {}; }
 
+Descriptor OpenUnseen(const std::string& path) {
+  return Descriptor(open(path.c_str(), O_RDONLY | O_NOATIME | O_NONBLOCK | O_CLOEXEC));
+}
+
 absl::Time ModifiedTime(const struct stat& info) { return absl::TimeFromTimespec(info.st_mtim); }
 
 std::vector<std::string> FileFlags(const std::string& path, const struct stat& /*info*/) {

@@ -11,15 +11,26 @@
 #include "lib/live/probing/probe.h"
 #include "lib/text/errors.h"
 #include "lib/text/paths.h"
+#include "lib/text/pattern.h"
 
 namespace sbdiag {
 
 namespace {
 
-std::vector<Access> AccessesToTry(const WhyRequest& request, bool folder) {
+// An execute bit alone does not tell: a script may lack it, and some disks give it to every file.
+bool IsProgram(const LiveHost& host, const std::string& path) {
+  static const Pattern kShellScript(R"(\.(?:sh|bash|zsh|command)$)");
+  static const Pattern kRunnable(R"(/[^/.]+$|\.(?:py|rb|pl|m?js|AppImage)$)");
+  return kShellScript.Matches(path) || host.BeginsAsScript(path) ||
+         (kRunnable.Matches(path) && (host.Inspect(host.Resolve(path), true).mode.value_or(0) & 0111) != 0);
+}
+
+std::vector<Access> AccessesToTry(const std::shared_ptr<const LiveHost>& host, const WhyRequest& request, bool folder) {
   if (request.access == Access::kWrite && folder) return {Access::kStat, Access::kCreate};
   if (request.access) return {Access::kStat, *request.access};
   if (folder) return {Access::kStat, Access::kList, Access::kCreate};
+  if (Within<bool>(request.patience, [host, path = request.path] { return IsProgram(*host, path); }).value_or(false))
+    return {Access::kStat, Access::kExec, Access::kRead, Access::kWrite};
   return {Access::kStat, Access::kRead, Access::kWrite};
 }
 
@@ -29,7 +40,7 @@ absl::StatusOr<std::vector<Probe>> ProbeHere(const std::shared_ptr<const LiveHos
   if (request.access == Access::kList && info.ok() && info->type != FileType::kFolder)
     return SystemError(request.path, ENOTDIR);
   std::vector<Probe> probes;
-  for (const Access access : AccessesToTry(request, info.ok() && info->type == FileType::kFolder)) {
+  for (const Access access : AccessesToTry(host, request, info.ok() && info->type == FileType::kFolder)) {
     probes.push_back(TryAccess(host, request.path, access, request.really_create, request.patience));
     if (!probes.back().answered && probes.back().observed) return probes;  // the rest would hang too
   }
@@ -159,7 +170,7 @@ absl::StatusOr<std::vector<Probe>> ProbeFor(const std::shared_ptr<const LiveHost
   Actor actor{process->uid, process->uid == machine.uid ? machine.user : "", process->gids, !process->gids.empty()};
   if (leaf != nullptr && leaf->uid == process->uid) actor.name = leaf->owner;
   std::vector<Probe> probes;
-  for (const Access access : AccessesToTry(request, leaf != nullptr && leaf->type == FileType::kFolder)) {
+  for (const Access access : AccessesToTry(host, request, leaf != nullptr && leaf->type == FileType::kFolder)) {
     const AccessCheck check = index.Check(request.path, access, actor);
     Probe probe{.operation = Name(access),
                 .access = access,

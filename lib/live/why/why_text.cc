@@ -25,6 +25,15 @@ bool IsElsewhere(const std::shared_ptr<const LiveHost>& host, const std::string&
 
 }  // namespace
 
+bool IsErrorText(const std::shared_ptr<const LiveHost>& host, const Vocabulary& vocabulary, const std::string& given) {
+  if (given.find_first_of(" \n") == kNowhere) return false;
+  const std::string path = JoinPath(host->Myself().folder, given);
+  if (Within<FileInfo>(FailedCommand().patience, [host, path] { return host->Stat(path); }).ok()) return false;
+  const Evidence read = ReadSources({MakeSource(kPasteName, SourceKind::kText, given)}, vocabulary, host->Zone());
+  return !read.failures.empty() || !read.denials.empty() || read.server_refusal || absl::StrContains(given, ": ") ||
+         absl::StrContains(given, '\n');
+}
+
 absl::StatusOr<Report> ExplainTextHere(const std::shared_ptr<const LiveHost>& host, const RuleSet& rules,
                                        const std::string& text, const AnalysisOptions& options) {
   const Self self = host->Myself();

@@ -14,4 +14,7 @@ namespace sbdiag {
 absl::StatusOr<Report> ExplainTextHere(const std::shared_ptr<const LiveHost>& host, const RuleSet& rules,
                                        const std::string& text, const AnalysisOptions& options);
 
+// Whether what was given in place of a path names nothing here, and reads as an error.
+bool IsErrorText(const std::shared_ptr<const LiveHost>& host, const Vocabulary& vocabulary, const std::string& given);
+
 }  // namespace sbdiag

@@ -30,15 +30,6 @@ class HashedStream : public ByteStream {
   Sha256 digest_;
 };
 
-Source AsCollected(const ManifestEntry& entry) {
-  return {entry.name,
-          entry.kind,
-          entry.status,
-          entry.advice.empty() ? entry.reason : absl::StrCat(entry.reason, ". ", entry.advice),
-          Provenance::kCollected,
-          entry.exit_status};
-}
-
 void TakeManifest(const Manifest& manifest, EvidenceBuilder& builder) {
   Evidence& evidence = builder.evidence();
   evidence.collected_by = manifest.rules_version;
@@ -61,7 +52,7 @@ void ReadCollection(const Collection& collection, EvidenceBuilder& builder) {
   for (const CollectedSource& source : collection.sources) {
     builder.SetProvenance(Provenance::kCollected);
     if (const absl::Status status = ReadCollected(source, builder); status.ok()) {
-      builder.evidence().sources.push_back(AsCollected(source.entry));
+      builder.evidence().sources.push_back(source.entry.AsSource());
     } else {
       SourceRows(builder).Add(source.entry.name, source.entry.kind, status);
     }
@@ -82,7 +73,7 @@ absl::Status BundleReader::Open(const std::string& name, ByteStream& bytes,
     const std::string member = JoinPath(Parent(name), entry.name);
     entry.name = label(entry.name);
     if (entry.sha256.empty()) {
-      evidence.sources.push_back(AsCollected(entry));
+      evidence.sources.push_back(entry.AsSource());
     } else {
       expected_[member] = std::move(entry);
     }
@@ -101,7 +92,7 @@ bool BundleReader::ReadIfListed(const std::string& name, ByteStream& bytes) {
     status = hashed.status().ok() ? absl::DataLossError("its SHA-256 is not the manifest's: it was changed or damaged")
                                   : hashed.status();
   if (status.ok()) {
-    builder_.evidence().sources.push_back(AsCollected(entry));
+    builder_.evidence().sources.push_back(entry.AsSource());
   } else {
     rows_.Add(entry.name, entry.kind, status);
   }

@@ -25,11 +25,13 @@ class FailureReader : public LineReader {
     }
     if (!failure) {
       Remember(message);
+      NoteAdvice(message);
       return false;
     }
     if (failure->weak && state_.FollowsServersRefusal()) return true;
     if (!failure->weak) ++state_.refusals;
     if (last == nullptr || !GiveErrno(*failure, message, *last)) Add(*std::move(failure), message);
+    NoteAdvice(message);
     return true;
   }
 
@@ -55,6 +57,15 @@ class FailureReader : public LineReader {
     if (!message.record.process.empty() || (message.record.stamp && message.signs == nullptr)) return;
     if (earlier_.size() >= kLinesBack) earlier_.pop_back();
     earlier_.emplace_front(message.text.substr(0, 1'000));
+  }
+
+  void NoteAdvice(const Message& message) {
+    constexpr int64_t kLinesToAdvice = 30;
+    if (!last_ || !message.bare || state_.step - last_step_ > kLinesToAdvice) return;
+    Failure& failure = state_.evidence().failures[*last_];
+    for (const Advice& advice : state_.builder.lexicon().vocabulary().advice) {
+      if (failure.advice.empty() && advice.words.Matches(message.text)) failure.advice = advice.id;
+    }
   }
 
   bool NoteServer(const Message& message) {

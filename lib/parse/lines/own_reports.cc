@@ -6,6 +6,7 @@
 #include "absl/strings/strip.h"
 #include "lib/parse/framing/paste.h"
 #include "lib/parse/lines/formats.h"
+#include "lib/text/pattern.h"
 
 namespace sbdiag {
 namespace {
@@ -18,7 +19,7 @@ class OwnReportReader : public LineReader {
     if (state_.mode != TextMode::kTerminal) return false;
     string_view line = message.text;
     // Only Markdown quotes whole prompts.
-    if (within_ && !markdown_ && ParsePrompt(line)) within_ = false;
+    if (within_ && !markdown_ && !absl::StartsWith(line, "> ") && ParsePrompt(line)) within_ = false;
     if (!within_) {
       markdown_ = absl::ConsumePrefix(&line, "# ");
       if (!IsHeadline(line)) return false;
@@ -26,18 +27,26 @@ class OwnReportReader : public LineReader {
                                                     " holds a report of sbdiag's, which was passed over. Give the "
                                                     "bundle or the text that it was made from."));
     }
-    within_ = !absl::StartsWith(line, "Fingerprint sbd-") && !absl::StartsWith(line, "Fingerprint `sbd-");
+    static const Pattern kLastLine("Fingerprint `?sbd-|(?:^|ore: )--verbose$");
+    within_ = !kLastLine.Matches(line);
     return true;
   }
 
  private:
   bool IsHeadline(string_view line) const {
-    if (markdown_) line = line.substr(0, line.find(": "));
-    if (line == "Undetermined") return true;
-    return (absl::ConsumeSuffix(&line, " (possible)") || absl::ConsumeSuffix(&line, " (likely)") ||
-            absl::ConsumeSuffix(&line, " (confirmed)")) &&
-           absl::c_any_of(state_.builder.lexicon().vocabulary().causes,
-                          [&](const Cause& cause) { return cause.label == line; });
+    static const Pattern kOther("^Undetermined(?:$|: .* failed(?:$|:))");
+    static const Pattern kGraded(
+        R"(^(?:\d+\. )?(.+?) (?:may have blocked|blocked|would block) .*?(:.*|\((?:possible|likely|confirmed)\))$)");
+    if (!absl::StrContains(line, " block") && !absl::StartsWith(line, "Undetermined")) return false;
+    if (kOther.Matches(line)) return true;
+    const Match graded = kGraded.Find(line);
+    const Vocabulary& vocabulary = state_.builder.lexicon().vocabulary();
+    const auto of_tool = [&](const Tool& tool) {
+      return !tool.label.empty() && (graded[1] == tool.sandbox || absl::StartsWith(graded[1], tool.label + "'s "));
+    };
+    return graded &&
+           (absl::c_any_of(vocabulary.tools, of_tool) ||
+            absl::c_any_of(vocabulary.causes, [&](const Cause& cause) { return cause.subject == graded[1]; }));
   }
 
   TextState& state_;
