@@ -6,7 +6,7 @@ from trial import HOME, Trial
 class RunInsideTest(Trial):
     def assert_sandbox_is_blamed(self, *sandbox):
         output = self.user(*sandbox, "--", "sbdiag", "run", "--", "touch", HOME / "data/a", check=False)
-        self.assertIn("Linux sandbox (likely)", output)
+        self.assertRegex(output, r"sandbox.* blocked a write \(likely\)")
         self.assertNotIn("sbdiag run", output)
 
     def test_run_inside_sandbox_runtime(self):
