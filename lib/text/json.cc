@@ -2,10 +2,12 @@
 
 #include <simdjson.h>
 
+#include <bitset>
 #include <cmath>
 #include <cstring>
 #include <type_traits>
 
+#include "absl/algorithm/container.h"
 #include "lib/text/pattern.h"
 
 namespace sbdiag {
@@ -95,6 +97,8 @@ std::vector<string_view> JsonValue::Strings() const {
 
 struct JsonReader::State {
   simdjson::dom::parser parser;
+  simdjson::ondemand::parser picker;
+  std::string padded;
 };
 
 JsonReader::JsonReader() = default;
@@ -127,6 +131,32 @@ absl::StatusOr<JsonValue> JsonReader::Parse(string_view text) {
   if (error != simdjson::SUCCESS)
     return absl::InvalidArgumentError(absl::StrCat("not valid JSON: ", simdjson::error_message(error)));
   return JsonElement::View(root);
+}
+
+bool JsonReader::PickStrings(string_view object, absl::Span<const string_view> keys, absl::Span<string_view> strings) {
+  if (!state_) state_ = std::make_unique<State>();
+  std::string& padded = state_->padded;
+  padded.assign(object.data(), object.size()).append(simdjson::SIMDJSON_PADDING, ' ');
+  simdjson::ondemand::document document;
+  simdjson::ondemand::object members;
+  if (state_->picker.iterate(padded.data(), object.size(), padded.size()).get(document) != simdjson::SUCCESS ||
+      document.get_object().get(members) != simdjson::SUCCESS)
+    return false;
+  absl::c_fill(strings, string_view());
+  std::bitset<256> initials;
+  for (const string_view key : keys) initials[static_cast<unsigned char>(key[0])] = true;
+  for (auto member : members) {
+    simdjson::ondemand::raw_json_string key;
+    if (member.key().get(key) != simdjson::SUCCESS) return false;
+    if (!initials[static_cast<unsigned char>(*key.raw())]) continue;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (*key.raw() != keys[i][0] || !key.unsafe_is_equal({keys[i].data(), keys[i].size()})) continue;
+      std::string_view text;
+      if (strings[i].data() != nullptr || member.value().get(text) != simdjson::SUCCESS) return false;
+      strings[i] = {text.data(), text.size()};
+    }
+  }
+  return document.current_location().error() == simdjson::OUT_OF_BOUNDS;
 }
 
 absl::Status JsonReader::ParseEach(string_view line, absl::FunctionRef<void(JsonValue)> visit) {

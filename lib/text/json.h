@@ -12,6 +12,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/types/span.h"
 #include "lib/text/strings.h"
 
 namespace sbdiag {
@@ -58,6 +59,9 @@ class JsonReader {
   absl::StatusOr<JsonValue> Parse(string_view text);
   // For a line of records. It has more than one where a writer appended to a line that another had not ended.
   absl::Status ParseEach(string_view line, absl::FunctionRef<void(JsonValue)> visit);
+  // The strings of an object's members called `keys`, which are short, valid until the next call. It takes half the
+  // time of Parse, as it checks only the structure of the rest. False if anything is amiss, which Parse may yet mend.
+  bool PickStrings(string_view object, absl::Span<const string_view> keys, absl::Span<string_view> strings);
 
  private:
   struct State;

@@ -26,7 +26,7 @@ char At(string_view text, size_t index) { return index < text.size() ? text[inde
 
 // Only abbreviations that mean one thing: CST, IST and BST do not.
 std::optional<int> ReadZoneName(string_view text, size_t& at) {
-  constexpr std::pair<string_view, int> kHours[] = {
+  static constexpr std::pair<string_view, int> kHours[] = {
       {"PST", -8}, {"PDT", -7}, {"MST", -7},  {"MDT", -6},  {"CDT", -5},  {"EST", -5}, {"EDT", -4},
       {"CET", 1},  {"CEST", 2}, {"EET", 2},   {"EEST", 3},  {"MSK", 3},   {"HKT", 8},  {"SGT", 8},
       {"JST", 9},  {"KST", 9},  {"AEST", 10}, {"AEDT", 11}, {"NZST", 12}, {"NZDT", 13}};
@@ -47,8 +47,7 @@ std::optional<int> ReadOffset(string_view text, size_t& at) {
     ++at;
     return 0;
   }
-  const string_view name = text.substr(std::min(next, text.size()), 3);
-  const bool named = name == "UTC" || name == "GMT";
+  const bool named = At(text, next) >= 'A' && OneOf(text.substr(next, 3), {"UTC", "GMT"});
   if (named) at = next += 3;
   const char sign = At(text, next++);
   const size_t width = named && Digits(text, next, 2) < 0 ? 1 : 2;
@@ -99,11 +98,11 @@ std::optional<int64_t> DaysSinceEpoch(int year, int month, int day) {
   size_t at = start + 19;
   int64_t nanoseconds = 0;
   if ((At(text, at) == '.' || At(text, at) == ',') && IsDigit(At(text, at + 1))) {
-    constexpr std::array kScales = {100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
+    static constexpr std::array kScales = {100'000'000, 10'000'000, 1'000'000, 100'000, 10'000, 1'000, 100, 10, 1};
     for (size_t place = 0; IsDigit(At(text, ++at)); ++place)
       nanoseconds += place < kScales.size() ? (text[at] - '0') * kScales[place] : 0;
   }
-  if (hour <= 12 && OneOf(text.substr(at, 3), {" AM", " PM"}) && !IsAlnum(At(text, at + 3))) {
+  if (At(text, at) == ' ' && hour <= 12 && OneOf(text.substr(at, 3), {" AM", " PM"}) && !IsAlnum(At(text, at + 3))) {
     hour = (hour % 12) + (text[at + 1] == 'P' ? 12 : 0);
     at += 3;
   }

@@ -111,6 +111,19 @@ TEST(Json, OnlyWhatIsBrokenIsMended) {
   EXPECT_EQ(large["b"].Text(), "123456789012345678901234");
 }
 
+TEST(Json, PicksOnlyTheOwnStringsOfOneWholeObject) {
+  JsonReader reader;
+  std::array<string_view, 2> strings;
+  const auto pick = [&](string_view text) { return reader.PickStrings(text, {"a", "bb"}, absl::MakeSpan(strings)); };
+  ASSERT_TRUE(pick(R"({"x":{"a":"inner"},"bb" : "\/b\n","y":"\"a\":\"quoted\"","ab":1,"a":"own"} )"));
+  EXPECT_THAT(strings, testing::ElementsAre("own", "/b\n"));
+  ASSERT_TRUE(pick(R"({"a":"alone"})"));
+  EXPECT_THAT(strings, testing::ElementsAre("alone", ""));
+  for (const string_view odd : {"", "[]", R"({"a":"1"}{"a":"2"})", R"({"a":"1","x{"a":"2"})", R"({"a":"1","x":{"y":2})",
+                                R"({"a":"1","a":"2"})", R"({"a":null})", R"({"a":"\ud83d"})", "{\"x\":\"\xff\"}"})
+    EXPECT_FALSE(pick(odd)) << odd;
+}
+
 TEST(Json, MendsCutStringsAndBoundsDepth) {
   JsonReader reader;
   EXPECT_EQ(reader.Parse(R"({"a":"x\ud83d"})").value()["a"].Text(), "x\xef\xbf\xbd");

@@ -1,5 +1,7 @@
 #include "lib/parse/framing/log_record.h"
 
+#include <array>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
@@ -110,6 +112,18 @@ LogRecord RecordIn(JsonValue object, absl::TimeZone zone) {
           .unified = true};
 }
 
+std::optional<LogRecord> PickRecord(string_view object, JsonReader& json, absl::TimeZone zone) {
+  std::array<string_view, 3> strings;
+  if (!json.PickStrings(object, {"timestamp", "processImagePath", "eventMessage"}, absl::MakeSpan(strings)))
+    return std::nullopt;
+  const auto [time, image, message] = strings;
+  return LogRecord{.stamp = ParseStamp(time, zone),
+                   .process = BaseName(image),
+                   .image_path = image,
+                   .message = message,
+                   .unified = true};
+}
+
 std::optional<string_view> FindRawMessage(string_view object) {
   // The capital M is rare in a record, so memchr's vector loop does nearly all the work.
   constexpr string_view kKey = "\"eventMessage\"";
@@ -118,7 +132,9 @@ std::optional<string_view> FindRawMessage(string_view object) {
   size_t end = 0;
   for (size_t at = object.find('M', kM); at != kNowhere; at = object.find('M', std::max(at + 1, end))) {
     if (object.substr(at - kM, kKey.size()) != kKey) continue;
-    end = std::min(object.find_first_not_of(" \t:", at - kM + kKey.size()), object.size());
+    end = at - kM + kKey.size();
+    while (end < object.size() && (object[end] == ':' || absl::ascii_isblank(static_cast<unsigned char>(object[end]))))
+      ++end;
     const bool is_string = object.substr(end, 1) == "\"";
     first = std::min(first, end + static_cast<size_t>(is_string));
     // An escaped backslash before the closing quote only makes the span longer, which is harmless.

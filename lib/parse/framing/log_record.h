@@ -32,6 +32,8 @@ LogRecord SplitLogLine(string_view line, absl::TimeZone zone);
 
 // An object of `log show --style ndjson` or `--style json`.
 LogRecord RecordIn(JsonValue object, absl::TimeZone zone);
+// The same but for its pid, from an object that is not yet parsed. Unset if that is at all odd.
+std::optional<LogRecord> PickRecord(string_view object, JsonReader& json, absl::TimeZone zone);
 
 // The still escaped value of "eventMessage", found without parsing. Where an object inside has that key too, all from
 // the first value to the last.

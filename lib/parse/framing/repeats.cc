@@ -31,36 +31,48 @@ bool IsPlainPath(string_view path) {
 
 }  // namespace
 
-void Repeats::Learn(string_view line, const Failure& failure, int64_t step) {
+void Repeats::Learn(string_view line, const LogRecord& record, const Failure& failure, int64_t step) {
   constexpr size_t kMostShapes = 16;
+  const bool stamped = record.stamp.has_value();
+  if (stamped && (record.stamp->size == 0 || record.stamp->unstated != Stamp::Unstated::kNothing)) return;
+  if (stamped) line.remove_prefix(std::min(record.stamp->size, line.size()));
+  if (!absl::EndsWith(line, failure.text)) return;
+  const size_t lead = line.size() - failure.text.size();
   const size_t at = line.find('/');
   if (at == kNowhere || !IsPlainPath(failure.path) || !absl::StartsWith(line.substr(at), failure.path)) return;
   const string_view before = line.substr(0, at);
   const string_view after = line.substr(at + failure.path.size());
   // A second path could change which of them is the refused one.
-  if (before.empty() || absl::StrContains(after, '/')) return;
+  if (at <= lead || absl::StrContains(after, '/')) return;
   step_ = step;
-  const auto known = std::find_if(shapes_.begin(), shapes_.end(),
-                                  [&](const Shape& shape) { return shape.before == before && shape.after == after; });
+  const auto known = std::find_if(shapes_.begin(), shapes_.end(), [&](const Shape& shape) {
+    return shape.stamped == stamped && shape.before == before && shape.after == after;
+  });
   if (known != shapes_.end()) {
     known->failure = failure;
   } else if (shapes_.size() < kMostShapes) {
-    shapes_.push_back({std::string(before), std::string(after), failure});
+    shapes_.push_back({stamped, lead, std::string(before), std::string(after), failure});
   }
 }
 
-std::optional<Repeats::Fit> Repeats::Find(string_view line, const Lexicon& lexicon) const {
+std::optional<Repeats::Fit> Repeats::Find(string_view line, const Lexicon& lexicon, absl::TimeZone zone) const {
+  if (shapes_.empty()) return std::nullopt;
+  const std::optional<Stamp> stamp = ParseStamp(line, zone);
+  const size_t start = stamp ? stamp->size : 0;
+  line.remove_prefix(start);
   for (size_t n = 0; n < shapes_.size(); ++n) {
-    const auto& [before, after, failure] = shapes_[n];
-    if (line.size() <= before.size() + after.size() || !absl::StartsWith(line, before) || !absl::EndsWith(line, after))
+    const auto& [stamped, lead, before, after, failure] = shapes_[n];
+    if (stamped != stamp.has_value() || line.size() <= before.size() + after.size() ||
+        !absl::StartsWith(line, before) || !absl::EndsWith(line, after))
       continue;
     const string_view path = line.substr(before.size(), line.size() - before.size() - after.size());
-    if (IsPlainPath(path) && !lexicon.Mentions(path)) return Fit{n, before.size(), path.size()};
+    if (IsPlainPath(path) && !lexicon.Mentions(path))
+      return Fit{n, start + lead, start + before.size(), path.size(), stamp};
   }
   return std::nullopt;
 }
 
-const Failure& Repeats::Use(const Fit& fit, int64_t step) {
+Failure& Repeats::Use(const Fit& fit, int64_t step) {
   step_ = step;
   return shapes_[fit.shape].failure;
 }

@@ -46,6 +46,17 @@ bool IsCleanPaste(string_view message) {
   return std::none_of(message.begin(), message.end(), [](char c) { return kOdd[static_cast<unsigned char>(c)]; });
 }
 
+bool IsPrintable(string_view text) {
+  const auto is_odd = [](char c) { return static_cast<unsigned char>(c - ' ') > '~' - ' '; };
+  // Compilers turn a fixed block into vector code.
+  constexpr size_t kBlock = 16;
+  unsigned char odd = 0;
+  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
+    for (size_t i = 0; i < kBlock; ++i) odd |= static_cast<unsigned char>(is_odd(text.data()[i]));
+  }
+  return odd == 0 && std::none_of(text.begin(), text.end(), is_odd);
+}
+
 // Whether the reader would find nothing more in the message than the denial itself.
 bool IsPlain(const DenialLine& denial, const Vocabulary& vocabulary) {
   // A sandboxd report's "Violation:" and "MetaData:" say its denial again.
@@ -116,25 +127,26 @@ class Sifter {
   }
 
   void ParsePlainDenial(string_view unit, string_view raw_message, std::string& arena, Survivor& survivor) {
-    std::optional<LogRecord> record;
     if (raw_message.empty()) {
-      record = SplitLogLine(unit, zone_);
-      if (!record->unified || !IsCleanPaste(record->message)) return;
-    } else {
-      // A record of `--style json` is parted from its braces.
-      const absl::StatusOr<JsonValue> object =
-          absl::ConsumePrefix(&unit, "},") ? json_.Parse(absl::StrCat(unit, "}")) : json_.Parse(unit);
-      if (!object.ok()) return;
-      record = RecordIn(*object, zone_);
-      if (!std::all_of(record->message.begin(), record->message.end(), [](char c) { return c >= ' ' && c <= '~'; }))
-        return;
-      const size_t start = arena.size();
-      arena.append(record->message.data(), record->message.size());
-      record->message = string_view(arena).substr(start);
+      const LogRecord record = SplitLogLine(unit, zone_);
+      if (record.unified && IsCleanPaste(record.message)) TakePlainDenial(record, survivor);
+      return;
     }
-    if (!record || !record->MayReportDenials()) return;
-    survivor.denial = ParseDenial(record->message);
-    survivor.stamp = record->stamp;
+    // A record of `--style json` is parted from its braces.
+    std::optional<LogRecord> record = absl::ConsumePrefix(&unit, "},")
+                                          ? PickRecord(absl::StrCat(unit, "}"), json_, zone_)
+                                          : PickRecord(unit, json_, zone_);
+    if (!record || !IsPrintable(record->message)) return;
+    const size_t start = arena.size();
+    arena.append(record->message.data(), record->message.size());
+    record->message = string_view(arena).substr(start);
+    TakePlainDenial(*record, survivor);
+  }
+
+  void TakePlainDenial(const LogRecord& record, Survivor& survivor) const {
+    if (!record.MayReportDenials()) return;
+    survivor.denial = ParseDenial(record.message);
+    survivor.stamp = record.stamp;
     if (survivor.denial && !IsPlain(*survivor.denial, lexicon_.vocabulary())) survivor.denial.reset();
   }
 

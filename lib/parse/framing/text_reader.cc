@@ -51,7 +51,8 @@ void TextReader::ReadLine(string_view raw, int64_t number) {
   lines_ = number;
   // The first lines of a run are searched for marks, which then stand for the rest.
   constexpr int64_t kReadWhole = 30;
-  const std::optional<Repeats::Fit> fit = state_.repeats.Find(absl::StripSuffix(raw, "\r"), builder_.lexicon());
+  const std::optional<Repeats::Fit> fit =
+      state_.repeats.Find(absl::StripSuffix(raw, "\r"), builder_.lexicon(), builder_.zone());
   if (!fit) EndRun();
   if (!fit || ++run_length_ <= (state_.step > kLinesSearchedForMarks ? 1 : kReadWhole)) return ReadWhole(raw, number);
   if (repeat_) ReadRepeat();
@@ -68,13 +69,16 @@ void TextReader::EndRun() {
 void TextReader::ReadRepeat() {
   Flush();
   if (!state_.repeats.LearntAt(state_.step)) return ReadWhole(repeat_text_, repeat_number_);
-  MoveTo(repeat_number_, std::nullopt);
+  MoveTo(repeat_number_, repeat_->stamp);
+  Failure& model = state_.repeats.Use(*repeat_, state_.step);
+  model.time = state_.time;
+  if (!builder_.options().window.Holds(model.time)) return;
   ++state_.refusals;
-  const Failure& model = state_.repeats.Use(*repeat_, state_.step);
+  if (repeat_->stamp) NoteBeat("error");
   if (!builder_.MakeRoomFor(model)) return;
   Failure failure = model;
   failure.path = repeat_text_.substr(repeat_->path_at, repeat_->path_size);
-  failure.text = std::string(absl::StripSuffix(repeat_text_, "\r"));
+  failure.text = std::string(absl::StripSuffix(repeat_text_, "\r").substr(repeat_->message_at));
   failure.origin.line = state_.Here().line;
   CompleteFailure(failure);
   builder_.Keep(std::move(failure));
@@ -317,7 +321,8 @@ void TextReader::ReadPlainLine(const Line& line) {
   Offer({.text = record.message,
          .record = record,
          .bare = record.process.empty(),
-         .continuation = line.placing.continuation});
+         .continuation = line.placing.continuation,
+         .line = line.placing.writer ? string_view() : line.text});
   if (record.stamp) NoteBeat(state_.refusals > before ? "error" : record.message);
 }
 

@@ -104,9 +104,10 @@ class FailureReader : public LineReader {
     failure.time = state_.time;
     failure.origin = state_.Here();
     // After another error, nothing in the line before can have a bearing on it.
-    if (message.bare && !message.record.stamp && state_.mode == TextMode::kTerminal && failure.symptom.empty() &&
-        message.signs->tools.empty() && last_step_ == state_.step - 1 && message.text.size() < 200)
-      state_.repeats.Learn(message.text, failure, state_.step);
+    const bool floods = state_.mode == TextMode::kTerminal || state_.mode == TextMode::kSessionLog;
+    if (floods && (message.bare || message.record.stamp) && failure.symptom.empty() && message.signs->tools.empty() &&
+        last_step_ == state_.step - 1 && message.line.size() < 300)
+      state_.repeats.Learn(message.line, message.record, failure, state_.step);
     // A copy does not say which of its ends was refused. It is the one that it makes, unless TCC guards only its
     // source.
     const Vocabulary& vocabulary = state_.builder.lexicon().vocabulary();

@@ -43,6 +43,7 @@ struct Message {
   bool bare = false;                      // a line as it was printed, so perhaps a prompt or a row of a listing
   bool daemon = false;                    // written by the system's own process; known only beside `signs`
   Continuation continuation = Continuation::kNo;
+  string_view line;  // with its log prefix, if it has a line of plain text to itself
 };
 
 // Reads one format from one text.
