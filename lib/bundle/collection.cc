@@ -21,7 +21,7 @@ CollectedSource MakeSource(std::string name, SourceKind kind, Facts facts, const
 Bundle ToBundle(Collection collection) {
   std::vector<CollectedSource>& sources = collection.sources;
   Bundle bundle{std::move(collection.manifest), MapInParallel<std::string>(sources.size(), [&](size_t i) {
-                  return sources[i].content + FactLines(sources[i].facts);
+                  return sources[i].content + FactLines(sources[i].facts) + FactLines(sources[i].turns);
                 })};
   for (CollectedSource& source : sources) bundle.manifest.sources.push_back(std::move(source.entry));
   return bundle;

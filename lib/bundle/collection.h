@@ -15,8 +15,10 @@ struct CollectedSource {
   ManifestEntry entry;
   std::string content;  // of a source that is text, such as a log
   Facts facts;          // of any other
+  // Of a transcript, after its facts. They are kept apart since there are so many, and a Fact is three times as large.
+  std::vector<Turn> turns;
 
-  bool empty() const { return content.empty() && facts.empty(); }
+  bool empty() const { return content.empty() && facts.empty() && turns.empty(); }
 };
 
 struct Collection {

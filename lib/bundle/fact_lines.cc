@@ -38,6 +38,12 @@ std::string FactLines(const Facts& facts) {
   return lines;
 }
 
+std::string FactLines(const std::vector<Turn>& turns) {
+  std::string lines;
+  for (const Turn& turn : turns) lines += LineOf(turn);
+  return lines;
+}
+
 std::optional<Fact> ReadFact(JsonValue line) { return ReadKind(line["fact"].Text(), line); }
 
 }  // namespace sbdiag

@@ -12,6 +12,7 @@ namespace sbdiag {
 
 // Fields that hold their defaults are left out.
 std::string FactLines(const Facts& facts);
+std::string FactLines(const std::vector<Turn>& turns);
 
 // Unset for a kind that this version does not know.
 std::optional<Fact> ReadFact(JsonValue line);

@@ -131,8 +131,9 @@ KeptTurns AbridgeTurns(std::vector<Turn>& turns, size_t budget) {
     turn.version.swap(unstated.version);
     turn.cwd.swap(unstated.cwd);
     spent += kBytesEach + turn.output.size() + turn.command.size();
-    kept.facts.emplace_back(turn);
+    kept.turns.push_back(turn);
   }
+  kept.turns.shrink_to_fit();
   kept.status = cuts.StatusOf("");
   return kept;
 }

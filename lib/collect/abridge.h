@@ -14,7 +14,7 @@ namespace sbdiag {
 LogText AbridgeLog(string_view text, const Plan& plan, size_t budget);
 
 struct KeptTurns {
-  Facts facts;
+  std::vector<Turn> turns;
   absl::Status status;
 };
 

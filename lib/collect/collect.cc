@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "absl/types/span.h"
 #include "lib/collect/collector.h"
 #include "lib/collect/log_window.h"
 #include "lib/facts/version.h"
@@ -161,16 +162,20 @@ void RunRound(int round, const std::shared_ptr<const Plan>& plan, std::vector<Co
   }
 }
 
+void ReadInto(EvidenceBuilder& builder, absl::Span<const CollectedSource> sources) {
+  for (const CollectedSource& source : sources) {
+    if (source.entry.kind != SourceKind::kSystemLog)
+      ReadCollected(source, builder).IgnoreError();  // the analysis reports it
+  }
+}
+
 }  // namespace
 
 Evidence ReadSources(const std::vector<CollectedSource>& sources, const Vocabulary& vocabulary, absl::TimeZone zone) {
   const Lexicon lexicon(vocabulary);
   const ReadOptions options{.zone = zone};
   EvidenceBuilder builder(lexicon, options);
-  for (const CollectedSource& source : sources) {
-    if (source.entry.kind != SourceKind::kSystemLog)
-      ReadCollected(source, builder).IgnoreError();  // the analysis reports it
-  }
+  ReadInto(builder, sources);
   return builder.Finish();
 }
 
@@ -190,9 +195,14 @@ absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, cons
   if (absl::Status status = ResolveWindow(plan); !status.ok()) return status;
 
   RunRound(1, std::make_shared<Plan>(plan), sources);
-  plan.so_far = ReadSources(sources, vocabulary, plan.zone);
-  plan.so_far.failures.insert(plan.so_far.failures.end(), request.failures.begin(), request.failures.end());
-  RunRound(2, std::make_shared<Plan>(plan), sources);
+  const ReadOptions options{.zone = plan.zone};
+  EvidenceBuilder builder(*plan.lexicon, options);
+  ReadInto(builder, sources);
+  const size_t read = sources.size();
+  auto second = std::make_shared<Plan>(plan);
+  second->so_far = EvidenceBuilder(builder).Finish();
+  second->so_far.failures.insert(second->so_far.failures.end(), request.failures.begin(), request.failures.end());
+  RunRound(2, std::exchange(second, nullptr), sources);
 
   Collection collection{{.tool_version = kVersion,
                          .rules_version = vocabulary.version,
@@ -203,7 +213,10 @@ absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, cons
   if (zone.ok() || host->IsLive()) collection.manifest.utc_offset_s = plan.zone.At(*plan.window.until).offset;
   for (CollectedSource& source : sources) source.entry.advice = AdviceFor(source.entry, plan);
   collection.sources = std::move(sources);
-  if (request.hide_names && !request.keep_text) HideUnrelatedNames(vocabulary, collection);
+  if (request.hide_names && !request.keep_text) {
+    ReadInto(builder, absl::MakeConstSpan(collection.sources).subspan(read));
+    HideUnrelatedNames(builder.Finish(), collection);
+  }
   return collection;
 }
 

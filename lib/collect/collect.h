@@ -17,7 +17,7 @@ absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, cons
                                    const CollectRequest& request);
 
 // Takes out what the sources tell of folders and sessions that have no part in any failure.
-void HideUnrelatedNames(const Vocabulary& vocabulary, Collection& collection);
+void HideUnrelatedNames(const Evidence& evidence, Collection& collection);
 
 // Redacts the files, their names and the manifest.
 void RedactBundle(Bundle& bundle, Redactor& redactor);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "lib/collect/collect.h"
+#include "lib/host/deadline.h"
 #include "lib/io/output_file.h"
 #include "lib/privacy/secrets.h"
 #include "lib/privacy/unrelated_names.h"
@@ -44,13 +45,16 @@ void HideMasks(std::vector<std::string>& arguments) {
 
 }  // namespace
 
-void HideUnrelatedNames(const Vocabulary& vocabulary, Collection& collection) {
-  UnrelatedNames unrelated(ReadSources(collection.sources, vocabulary, absl::UTCTimeZone()));
+void HideUnrelatedNames(const Evidence& evidence, Collection& collection) {
+  UnrelatedNames unrelated(evidence);
   for (CollectedSource& source : collection.sources) {
     ManifestEntry& entry = source.entry;
     const bool troubled =
         entry.session.empty() || unrelated.HadTrouble(absl::StrCat(entry.account, "/", entry.session));
     for (Fact& fact : source.facts) unrelated.Hide(fact, troubled);
+    for (Turn& turn : source.turns) {
+      if (!troubled) unrelated.HideIn(turn);
+    }
     // Agents name a transcript's folder after its project.
     if (!troubled && entry.kind == SourceKind::kTranscript && !entry.path.empty())
       entry.path = JoinPath(unrelated.AliasPath(Parent(entry.path)), BaseName(entry.path));
@@ -63,7 +67,9 @@ void RedactBundle(Bundle& bundle, Redactor& redactor) {
   if (redactor.aliases()) {
     LearnNames(bundle, redactor);
     redactor.LearnFields(manifest);
-    for (const std::string& content : bundle.contents) redactor.Learn(content);
+    const std::vector<FoundNames> found =
+        MapInParallel<FoundNames>(bundle.contents.size(), [&](size_t i) { return FindNames(bundle.contents[i]); });
+    for (size_t i = 0; i < found.size(); ++i) redactor.Learn(bundle.contents[i], found[i]);
   }
   std::vector<Source> losses;
   redactor.cuts().Mark(losses);

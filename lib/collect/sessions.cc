@@ -30,7 +30,7 @@ class TranscriptCollector : public MemberVisitor {
   TranscriptCollector(const Plan& plan, Session& session)
       : plan_(plan), session_(session), reducer_(*plan.lexicon, session.agent) {}
 
-  KeptTurns Collect(const Descriptor& file, const FoundLog& found, size_t budget) {
+  CollectedSource Collect(const std::string& name, const Descriptor& file, const FoundLog& found, size_t budget) {
     turns_.reserve(8'192);  // to move turns costs more than to reserve memory that is never touched
     FileStream stream(file);
     if (!found.row.empty()) {
@@ -51,11 +51,12 @@ class TranscriptCollector : public MemberVisitor {
     // The record that named the folder may lie before the window, or in another file.
     if (!turns_.empty() && turns_[0].cwd.empty()) turns_[0].cwd = session_.cwd;
     KeptTurns kept = AbridgeTurns(turns_, budget);
-    if (!turns_.empty()) kept.facts.insert(kept.facts.begin(), policies_.begin(), policies_.end());
     absl::Status status = reducer_.status();
     for (const absl::Status& other : {kept.status, status_, reducer_.cuts().StatusOf("")}) status.Update(other);
-    kept.status = status;
-    return kept;
+    CollectedSource source = MakeSource(name, found.kind, turns_.empty() ? Facts() : FactsOf(policies_), status);
+    source.turns = std::move(kept.turns);
+    if (!source.empty()) source.entry.status = StatusFor(status);
+    return source;
   }
 
   absl::Status OnMember(const std::string& name, ByteStream& bytes) override {
@@ -168,8 +169,7 @@ std::optional<CollectedSource> CollectFile(const Plan& plan, const FoundLog& fou
                                                          : "/supervisor.txt");
   CollectedSource source = MakeSource(name, found.kind, "", file.status());
   if (file.ok() && found.kind == SourceKind::kTranscript) {
-    KeptTurns kept = TranscriptCollector(plan, session).Collect(*file, found, budget);
-    source = MakeSource(name, found.kind, std::move(kept.facts), kept.status);
+    source = TranscriptCollector(plan, session).Collect(name, *file, found, budget);
   } else if (file.ok()) {
     LogText log = CollectLog(plan, *file, found, budget, session);
     source = MakeSource(name, found.kind, std::move(log.text), log.status);

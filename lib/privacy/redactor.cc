@@ -5,7 +5,6 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_replace.h"
 #include "lib/facts/to_json.h"
-#include "lib/privacy/names.h"
 #include "lib/privacy/secrets.h"
 #include "lib/text/digest.h"
 #include "lib/text/json.h"
@@ -176,8 +175,10 @@ void Redactor::AddBundle(string_view file_name) {
 }
 
 void Redactor::Learn(string_view text) {
-  if (!aliases_) return;
-  const FoundNames found = FindNames(text);
+  if (aliases_) Learn(text, FindNames(text));
+}
+
+void Redactor::Learn(string_view text, const FoundNames& found) {
   programs_.insert(found.programs.begin(), found.programs.end());
   for (const std::string& user : found.users) AddUser(user);
   for (const std::string& slug : found.slugs) {

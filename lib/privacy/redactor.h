@@ -10,6 +10,7 @@
 #include "lib/facts/cuts.h"
 #include "lib/facts/field_types.h"
 #include "lib/privacy/addresses.h"
+#include "lib/privacy/names.h"
 #include "lib/text/pattern.h"
 
 namespace sbdiag {
@@ -42,6 +43,8 @@ class Redactor {
   void AddBundle(string_view file_name);
   // Adds all that FindNames finds.
   void Learn(string_view text);
+  // For a redactor that gives aliases, and a text whose names were found beforehand.
+  void Learn(string_view text, const FoundNames& found);
 
   std::string Apply(string_view text);
   // For a file of lines, any of which may be JSON; those stay valid JSON.

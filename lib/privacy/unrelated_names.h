@@ -19,12 +19,13 @@ class UnrelatedNames {
   bool HadTrouble(const std::string& session_key) const { return troubled_.contains(session_key); }
   // `troubled` tells whether a turn is of a session that had a failure.
   void Hide(Fact& fact, bool troubled);
+  // For a turn of a session that had no failure.
+  void HideIn(Turn& turn);
   std::string AliasPath(string_view path);
 
  private:
   void Keep(string_view path);
   bool IsKept(string_view name) const;
-  void HideIn(Turn& turn);
   void HideIn(Policy& policy);
   void HideIn(Setting& setting);
 

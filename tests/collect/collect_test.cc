@@ -106,7 +106,7 @@ TEST(Abridge, AChangeOfFolderOutlivesTheTurnThatToldOfIt) {
   std::vector<Turn> turns(1'000);
   turns[1].cwd = "/a";
   turns[500] = {.type = TurnType::kResult, .id = "x", .failed = true, .output = "cat: b: Permission denied"};
-  const Facts kept = AbridgeTurns(turns, 8'000).facts;
+  const std::vector<Turn> kept = AbridgeTurns(turns, 8'000).turns;
   EXPECT_LT(kept.size(), 100U);
   EXPECT_THAT(FactLines(kept), testing::AllOf(testing::HasSubstr(R"("cwd":"/a")"), testing::HasSubstr("denied")));
 }

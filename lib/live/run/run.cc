@@ -75,7 +75,7 @@ bool RanAs(int64_t uid, const RunRequest& request, const Supervised& run) {
 void MergeStream(const LogText& streamed, const Lexicon& lexicon, Collection& collection) {
   JsonReader json;
   const auto record = [&](string_view line) { return json.Parse(line).value_or(JsonValue()); };
-  for (auto& [entry, history, facts] : collection.sources) {
+  for (auto& [entry, history, facts, turns] : collection.sources) {
     if (entry.kind != SourceKind::kSystemLog) continue;
     absl::flat_hash_set<int64_t> known;
     for (const string_view line : Lines(history)) known.insert(record(line)["machTimestamp"].Integer().value_or(-1));

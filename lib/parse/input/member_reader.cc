@@ -94,7 +94,7 @@ absl::Status ReadCollected(const CollectedSource& source, EvidenceBuilder& build
   const ManifestEntry& entry = source.entry;
   if (MemoryStream bytes(source.content); !source.content.empty()) return ReadBundleMember(bytes, entry, builder);
   if (entry.kind == SourceKind::kTranscript) {
-    ReadTurns(source.facts, FileOf(entry), builder);
+    ReadTurns(source.facts, source.turns, FileOf(entry), builder);
   } else {
     int64_t line = 0;
     for (const Fact& fact : source.facts) AddFact(fact, builder.At(entry.name, ++line), builder);

@@ -184,10 +184,11 @@ void TurnReader::AddSilentFetch(Failure failure) {
   if (!failure.remote.empty()) builder_->AddFailure(std::move(failure));
 }
 
-void ReadTurns(const Facts& facts, const SessionFile& file, EvidenceBuilder& builder) {
+void ReadTurns(const Facts& facts, const std::vector<Turn>& kept, const SessionFile& file, EvidenceBuilder& builder) {
   TurnReader turns(file);
   int64_t line = 0;
   for (const Fact& fact : facts) turns.Read(EventsOf(fact), ++line, "", "", builder);
+  for (const Turn& turn : kept) turns.Read({.turns = {turn}}, ++line, "", "", builder);
   turns.Flush(builder);
 }
 

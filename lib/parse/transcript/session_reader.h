@@ -60,7 +60,7 @@ class TurnReader {
 };
 
 // The turns and policies that a collector has kept.
-void ReadTurns(const Facts& facts, const SessionFile& file, EvidenceBuilder& builder);
+void ReadTurns(const Facts& facts, const std::vector<Turn>& kept, const SessionFile& file, EvidenceBuilder& builder);
 
 // An agent's own transcript, or a bundle's turns.
 absl::Status ReadTranscript(ByteStream& bytes, const SessionFile& file, EvidenceBuilder& builder);
