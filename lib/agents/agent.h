@@ -76,12 +76,13 @@ struct Agent {
   std::vector<std::string> words;  // in its paths and messages, so a user of that name is not aliased everywhere
 
   // Finding it.
-  std::string folder;                          // an account's default place under the home
-  std::vector<std::string> other_folders;      // under the home, in which apps that embed it keep an account
-  std::string variable;                        // moves the folder...
-  std::string below_variable;                  // ...to this name within its value
-  std::vector<std::string> markers;            // entries that show a folder to be this agent's
-  Pattern process_name;                        // other than its runtime's
+  std::string folder;                      // an account's default place under the home
+  std::vector<std::string> other_folders;  // under the home, in which apps keep an account; with `*`
+  std::string guest_folder;                // on a Mac, a session that works below this is in an app's virtual machine
+  std::string variable;                    // moves the folder...
+  std::string below_variable;              // ...to this name within its value
+  std::vector<std::string> markers;        // entries that show a folder to be this agent's
+  Pattern process_name;                    // other than its runtime's
   std::vector<std::string> sandbox_variables;  // all set in what its sandbox runs
   bool inits_sandbox = false;  // on Linux its own program is pid 1 there, and no variable is sure to be set
   void (*find_sessions)(Surveyor& surveyor, const Account& account) = nullptr;

@@ -278,7 +278,9 @@ Agent Describe() {
       .id = "claude-code",
       .words = {"claude", "code"},
       .folder = ".claude",
-      .other_folders = {"Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"},
+      .other_folders = {"Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig",
+                        "Library/Application Support/Claude/local-agent-mode-sessions/*/*/local_*/.claude"},
+      .guest_folder = "/sessions",
       .variable = "CLAUDE_CONFIG_DIR",
       .markers = {"projects", "debug", ".claude.json", "statsig", "backups", "settings.json", "sessions"},
       // The native installer names the program after its version.

@@ -1,4 +1,5 @@
 // Why the system ended the programs that failed. Other programs' reports are never opened.
+#include "lib/agents/session_settings.h"
 #include "lib/bundle/limits.h"
 #include "lib/collect/collector.h"
 #include "lib/parse/documents/crash_report.h"
@@ -43,8 +44,11 @@ void CollectCrashReports(const Plan& plan, SourceQueue& queue) {
   if (programs.empty()) return;
   std::string reasons;
   absl::Status status;
-  for (const std::string& home : plan.host->Homes()) {
-    const std::string folder = JoinPath(home, "Library/Logs/DiagnosticReports");
+  std::vector<std::string> folders;
+  // A report moves to the second once it has been offered to Apple.
+  for (const std::string& home : plan.host->Homes())
+    AddWithin(folders, home, {"Library/Logs/DiagnosticReports", "Library/Logs/DiagnosticReports/Retired"});
+  for (const std::string& folder : folders) {
     const absl::StatusOr<std::vector<std::string>> names = plan.host->List(folder);
     if (!absl::IsNotFound(names.status())) status.Update(names.status());
     for (const std::string& name : names.value_or(std::vector<std::string>())) {

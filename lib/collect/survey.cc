@@ -28,6 +28,22 @@ const Agent* Recognise(const Host& host, const std::string& folder) {
   return best;
 }
 
+std::vector<std::string> FoldersLike(Surveyor& surveyor, const std::string& home, string_view pattern) {
+  std::vector<std::string> folders = {home};
+  for (const string_view part : Split(pattern, '/')) {
+    for (const std::string& folder : std::exchange(folders, {})) {
+      if (!absl::StrContains(part, '*')) {
+        folders.push_back(JoinPath(folder, part));
+      } else if (surveyor.host().Stat(folder).value_or(FileInfo()).type == FileType::kFolder) {
+        for (const std::string& path : surveyor.List(folder)) {
+          if (NameMatches(part, BaseName(path))) folders.push_back(path);
+        }
+      }
+    }
+  }
+  return folders;
+}
+
 void AddFromHome(Surveyor& surveyor, const std::string& home, std::vector<NamedAccount>& found) {
   const auto holds_marker = [&](const Agent& agent, const std::string& folder) {
     return std::any_of(agent.markers.begin(), agent.markers.end(), [&](const std::string& marker) {
@@ -36,8 +52,10 @@ void AddFromHome(Surveyor& surveyor, const std::string& home, std::vector<NamedA
     });
   };
   for (const Agent& agent : Agents()) {
-    for (const std::string& folder : agent.other_folders) {
-      if (holds_marker(agent, JoinPath(home, folder))) found.push_back({"", JoinPath(home, folder)});
+    for (const std::string& pattern : agent.other_folders) {
+      for (const std::string& folder : FoldersLike(surveyor, home, pattern)) {
+        if (holds_marker(agent, folder)) found.push_back({"", folder});
+      }
     }
   }
   for (const std::string& parent : {home, JoinPath(home, ".config"), JoinPath(home, ".local/share")}) {

@@ -74,9 +74,11 @@ bool HappenedElsewhere(const Failure& failure) {
          ShellCommand(failure.command).RunsElsewhere();
 }
 
-void RuleOn(const Session& session, const PathIndex& paths, const Presence& present, Failure& failure) {
+void RuleOn(const Session& session, Os os, const PathIndex& paths, const Presence& present, Failure& failure) {
   const Policy* policy = session.PolicyAt(failure.time);
-  failure.elsewhere = HappenedElsewhere(failure);
+  const std::string& guest = AgentNamed(session.agent).guest_folder;
+  failure.elsewhere = HappenedElsewhere(failure) ||
+                      (os == Os::kMacos && !guest.empty() && IsUnder(session.cwd, guest) && failure.by_agent.empty());
   for (std::string* path : {&failure.path, &failure.cwd}) {
     if (const string_view home = HomeOf(session.cwd); IsUnder(*path, "~") && IsAbsolute(home))
       path->replace(0, 1, std::string(home));
@@ -114,7 +116,8 @@ std::string WhyUnknown(const Ruling& ruling) {
 }
 
 // What the policy refuses becomes a failure, though nothing has been tried.
-void Answer(const Session& session, const PathIndex& paths, const Presence& present, Probe& probe, Evidence& evidence) {
+void Answer(const Session& session, Os os, const PathIndex& paths, const Presence& present, Probe& probe,
+            Evidence& evidence) {
   Failure failure{
       .call = probe.operation, .access = probe.access, .origin = probe.origin, .cwd = session.cwd, .foreseen = true};
   if (const size_t colon = probe.path.rfind(':'); IsAbsolute(probe.path)) {
@@ -123,7 +126,7 @@ void Answer(const Session& session, const PathIndex& paths, const Presence& pres
     failure.remote = probe.path.substr(0, colon);
     failure.port = ToInteger(probe.path.substr(colon + 1));
   }
-  RuleOn(session, paths, present, failure);
+  RuleOn(session, os, paths, present, failure);
   const Ruling& ruling = failure.ruling;
   const PathState* program = probe.access == Access::kExec ? paths.Find(paths.Resolve(probe.path)) : nullptr;
   if (program != nullptr && program->mode && ruling.answer == PolicyAnswer::kUnknown && !ruling.doubted_by) {
@@ -159,11 +162,12 @@ void AskPolicies(Evidence& evidence) {
   for (const Session& session : evidence.sessions) {
     std::vector<Failure*>& failures = by_session[session.launched ? "" : session.Key()];
     AdoptEchoes(failures);
-    for (Failure* failure : failures) RuleOn(session, paths, present, *failure);
+    for (Failure* failure : failures) RuleOn(session, evidence.machine.os, paths, present, *failure);
   }
   for (const Session& session : evidence.sessions) {
     for (Probe& probe : evidence.probes) {
-      if (session.launched && probe.layer == Probe::kOfPolicy) Answer(session, paths, present, probe, evidence);
+      if (session.launched && probe.layer == Probe::kOfPolicy)
+        Answer(session, evidence.machine.os, paths, present, probe, evidence);
     }
   }
 }

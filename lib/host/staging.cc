@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 
@@ -27,7 +28,10 @@ absl::Status Outcome(int result, string_view thing) {
 
 class ThisStaging : public Staging {
  public:
-  bool Interrupted() const override { return SignalsHeld::AnyWaits(); }
+  bool Interrupted() const override {
+    if (SignalsHeld::AnyWaits()) seen_ = true;
+    return seen_;
+  }
   bool CallerDownloads() const override { return native::CallerDownloads(); }
 
   absl::Status MakeOpenFile(const std::string& path) override {
@@ -88,6 +92,7 @@ class ThisStaging : public Staging {
 
  private:
   SignalsHeld held_;
+  mutable std::atomic<bool> seen_ = false;
 };
 
 }  // namespace

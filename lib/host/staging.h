@@ -23,6 +23,7 @@ class Staging {
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
 
+  // On a Mac a signal waits for one thread, so others learn of it only once the thread that began this has asked.
   virtual bool Interrupted() const = 0;
   // Whether whoever started this process downloads a cloud file by reading it.
   virtual bool CallerDownloads() const = 0;

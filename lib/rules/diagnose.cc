@@ -80,8 +80,12 @@ void AddDiagnoses(const Episode& episode, const DiagnosisContext& context, bool 
   const Vocabulary& vocabulary = context.rules.vocabulary;
   Diagnosis diagnosis{episode.incident, episode.cuts};
   Incident& incident = diagnosis.incident;
+  // Containers, and nearly all servers, are Linux, whatever machine their errors came back to.
+  const bool elsewhere = !episode.failures.empty() &&
+                         absl::c_all_of(episode.failures, [](const Failure* failure) { return failure->elsewhere; });
+  const Os os = elsewhere ? Os::kLinux : context.os;
   RecordTable table;
-  table.Add(EpisodeRecords(episode, context.evidence, context.os, vocabulary, diagnosis.cuts));
+  table.Add(EpisodeRecords(episode, context.evidence, os, vocabulary, diagnosis.cuts));
 
   std::vector<Finding> findings;
 
@@ -110,7 +114,7 @@ void AddDiagnoses(const Episode& episode, const DiagnosisContext& context, bool 
       return suspects;
     });
   }
-  const std::vector<std::string> confirmed = Weigh(findings, vocabulary.causes, context.os, incident);
+  const std::vector<std::string> confirmed = Weigh(findings, vocabulary.causes, os, incident);
   if (may_split && confirmed.size() > 1) {
     std::vector<Diagnosis> parts;
     for (const std::string& cause : confirmed) AddDiagnoses(PartFor(cause, episode, findings), context, false, parts);

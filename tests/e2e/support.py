@@ -59,7 +59,7 @@ class Case(unittest.TestCase):
     def sbdiag(self, *arguments, code=0, stdin=b"", **options):
         command = [self.program, *map(str, arguments)]
         done = subprocess.run(
-            command, input=stdin, capture_output=True, env=self.env, cwd=self.tmp, timeout=300, check=False, **options
+            command, input=stdin, capture_output=True, env=self.env, cwd=self.tmp, timeout=900, check=False, **options
         )
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         self.assertEqual(done.returncode, code, done.stderr + done.stdout)

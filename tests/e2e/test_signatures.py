@@ -44,6 +44,13 @@ class CrashReportTest(KilledCase):
         self.assertNotIn(b"a-private-key", everything)
         self.assertEqual(verdict(self.analyze(bundle)), ("code-signing", "likely"))
 
+    def test_a_report_that_was_offered_to_apple_is_found(self):
+        report = crash_report("pack", {"namespace": "CODESIGNING", "indicator": "Invalid Page"})
+        bundle = self.collected(
+            {"/Users/ren/Library/Logs/DiagnosticReports/Retired/pack-2026-07-21-090000.ips": report}
+        )
+        self.assertEqual(verdict(self.analyze(bundle)), ("code-signing", "likely"))
+
 
 @needs("zig")
 class SignatureTest(KilledCase):

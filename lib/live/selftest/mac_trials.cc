@@ -238,6 +238,8 @@ Found CommandMayDownload(const Stage& stage) {
 Found CompressedFileStaysSo(const Stage& stage) {
   const std::string file = stage.MakeFile("compressed") + ".txt";
   stage.Run({"/usr/bin/ditto", "--hfsCompression", "/usr/share/dict/web2", file});
+  // ditto keeps the mode, and the original may only be read.
+  if (absl::Status opened = stage.staging().SetMode(file, 0644); !opened.ok()) return opened;
   const auto compressed = [&] { return Has(stage.host().Inspect(file, true).flags, "compressed"); };
   if (!compressed()) return absl::UnimplementedError("ditto made no compressed file");
   return YesIf(stage.Why(file, "") == kNoIncident && compressed());

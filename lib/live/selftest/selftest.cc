@@ -86,7 +86,11 @@ std::string Stage::Diagnose(const std::vector<std::string>& command, std::vector
 
 TrialResult RunTrial(const Stage& stage, const Trial& trial, absl::Duration patience) {
   const auto found = std::make_shared<Found>();
-  const absl::Status ended = Task([stage, trial, found] { *found = trial.run(stage); }).Await(patience);
+  Task task([stage, trial, found] { *found = trial.run(stage); });
+  constexpr absl::Duration kStep = absl::Milliseconds(100);
+  for (absl::Duration left = patience; left > kStep && absl::IsDeadlineExceeded(task.Wait(kStep)); left -= kStep)
+    stage.staging().Interrupted();  // for the trial's thread to see
+  const absl::Status ended = task.Await(patience);
   // The folder's name differs from run to run, and on a Mac stands for the user.
   const auto plain = [&](const std::string& text) { return absl::StrReplaceAll(text, {{stage.folder(), "$STAGE"}}); };
   if (!ended.ok()) return {trial.name, trial.expected, MessageOf(ended)};
