@@ -9,22 +9,12 @@ from trial import HOME, SERVER, Trial
 NPM = "npm install --cache cache ./lib.tgz"
 
 
-class HookTest(Trial):
-    def install(self, agent, file=None):
-        self.merge(agent.settings_file, agent.settings)
-        config = self.user("sbdiag", "hook", agent.name, "--print-config", stderr=subprocess.DEVNULL)
-        if file:
-            self.user("install", "-D", "-m", "600", "/dev/null", HOME / file)
-            (HOME / file).write_text(config)
-        else:
-            self.merge(agent.settings_file, config)
-        return agent
+def trusting(codex):
+    """The flag stands in for the user, who would trust the hook in Codex's terminal interface."""
+    return dataclasses.replace(codex, command=("codex", "exec", "--dangerously-bypass-hook-trust", agents.PROMPT))
 
-    def codex(self, *arguments):
-        """The flag stands in for the user, who would trust the hook in Codex's terminal interface."""
-        command = ("codex", "exec", "--dangerously-bypass-hook-trust", agents.PROMPT)
-        return self.install(dataclasses.replace(agents.codex(*arguments), command=command), ".codex/hooks.json")
 
+class ToldTrial(Trial):
     def assert_told(self, agent, command, cause, *words):
         """Neither a call that passes nor an error that is only shown is answered."""
         self.shell("echo \"touch: cannot touch '/home/kit/data/b': Read-only file system\" >build.log")
@@ -38,6 +28,21 @@ class HookTest(Trial):
     def assert_told_of_a_root_cache(self, agent):
         self.root("mkdir -p cache/_cacache/tmp cache/_cacache/index-v5")
         self.assert_told(agent, NPM, "permissions", "chown -h")
+
+
+class HookTest(ToldTrial):
+    def install(self, agent, file=None):
+        self.merge(agent.settings_file, agent.settings)
+        config = self.user("sbdiag", "hook", agent.name, "--print-config", stderr=subprocess.DEVNULL)
+        if file:
+            self.user("install", "-D", "-m", "600", "/dev/null", HOME / file)
+            (HOME / file).write_text(config)
+        else:
+            self.merge(agent.settings_file, config)
+        return agent
+
+    def codex(self, *arguments):
+        return self.install(trusting(agents.codex(*arguments)), ".codex/hooks.json")
 
     def test_claude_hook(self):
         self.assert_told(self.install(agents.claude()), "touch ~/data/a | cat", "linux-sandbox", "allowWrite")

@@ -63,6 +63,12 @@ HookState CheckHook(const Host& host, const Evidence& evidence, const Account& a
     return IsAbsolute(*program) ? state(true, "its program is in place")
                                 : state(std::nullopt, absl::StrCat("it needs ", *program, " on the agent's PATH"));
   }
+  // An agent's settings name a plugin, but Gemini has a folder for each.
+  const bool plugin =
+      absl::StrContains(host.Read(OwnSettingsFile(account), kLargestSettings).value_or(""), "sbdiag@sbdiag") ||
+      host.Stat(JoinPath(account.path, "extensions/sbdiag")).ok();
+  if (plugin && !fired)
+    return {account.name, true, std::nullopt, "as a plugin, which needs sbdiag on the agent's PATH"};
   return {account.name, fired, fired,
           fired ? "it has seen refusals" : absl::StrCat("see sbdiag hook ", agent.hook.name, " --print-config")};
 }
