@@ -11,6 +11,7 @@ option(SBDIAG_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitiz
 option(SBDIAG_STATIC "Link Debian's static libraries where they exist, for a quicker start" ON)
 option(SBDIAG_UNITY "Compile each folder as one unit, which takes a third of the time" ON)
 option(SBDIAG_WERROR "Treat warnings as errors" OFF)
+set(SBDIAG_LIBRARIES "" CACHE PATH "Take every library from this prefix, which tools/release makes")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -27,10 +28,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 raises these inside its own std::string and std::optional (GCC bugs 105329 and 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
-if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18 AND LINUX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 18 AND LINUX
+   AND NOT SBDIAG_LIBRARIES)
   # Clang 18 changed how some templates are mangled, and distributions build Abseil with GCC.
   # libstdc++ 12's std::stable_sort calls a function that it has itself deprecated.
   add_compile_options(-fclang-abi-compat=17 -Wno-deprecated-declarations)
+endif()
+if(SBDIAG_LIBRARIES)
+  # Zig's headers for macOS raise the first, and the libraries' own the second.
+  add_compile_options(-Wno-nullability-completeness -Wno-deprecated-declarations -ffunction-sections -fdata-sections)
 endif()
 if(SBDIAG_WERROR)
   add_compile_options(-Werror)
@@ -75,10 +81,10 @@ add_folders(sbdiag_core ${library_sources})
 
 file(GLOB command_sources CONFIGURE_DEPENDS tools/sbdiag/*.cc)
 add_executable(sbdiag ${command_sources})
-target_link_libraries(sbdiag PRIVATE sbdiag_core CLI11::CLI11)
+target_link_libraries(sbdiag PRIVATE sbdiag_core)
 compile_as_one(sbdiag)
 
-if(NOT SBDIAG_SANITIZE AND NOT SBDIAG_FUZZERS)
+if(NOT SBDIAG_SANITIZE AND NOT SBDIAG_FUZZERS AND NOT SBDIAG_LIBRARIES)
   include(cmake/packaging.cmake)
 endif()
 

@@ -14,7 +14,6 @@ class Sbdiag < Formula
   depends_on "libarchive"
   depends_on "libplist"
   depends_on "lz4"
-  depends_on "openssl@3"
   depends_on "re2"
   depends_on "simdjson"
   depends_on "sqlite"
@@ -23,6 +22,7 @@ class Sbdiag < Formula
 
   on_linux do
     depends_on "acl"
+    depends_on "openssl@3"
   end
 
   def install

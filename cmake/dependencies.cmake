@@ -1,12 +1,20 @@
 # Every library that sbdiag uses, as the target sbdiag_dependencies. tools/install-deps installs them.
 
+if(SBDIAG_LIBRARIES)
+  file(GLOB archives ${SBDIAG_LIBRARIES}/lib/*)
+  add_library(sbdiag_dependencies INTERFACE)
+  target_include_directories(sbdiag_dependencies SYSTEM INTERFACE ${SBDIAG_LIBRARIES}/include)
+  target_link_libraries(sbdiag_dependencies INTERFACE ${archives})
+  target_link_options(sbdiag_dependencies INTERFACE -s)
+  return()
+endif()
+
 if(APPLE)
   # Homebrew keeps these out of its main prefix, and macOS has no headers for its own libarchive.
   find_program(BREW brew)
   if(BREW)
     execute_process(COMMAND ${BREW} --prefix OUTPUT_VARIABLE brew_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
-    list(APPEND CMAKE_PREFIX_PATH ${brew_prefix}/opt/libarchive ${brew_prefix}/opt/sqlite
-         ${brew_prefix}/opt/openssl@3 ${brew_prefix})
+    list(APPEND CMAKE_PREFIX_PATH ${brew_prefix}/opt/libarchive ${brew_prefix}/opt/sqlite ${brew_prefix})
   endif()
 endif()
 
@@ -20,7 +28,9 @@ find_package(simdjson CONFIG REQUIRED)
 # toml++ is used as headers alone: Homebrew's library is built for exceptions, whose types it hides.
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_package(LibArchive REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+if(NOT APPLE)
+  find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+endif()
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(plist REQUIRED IMPORTED_TARGET libplist-2.0)
 pkg_check_modules(lz4 REQUIRED IMPORTED_TARGET liblz4)
@@ -36,7 +46,7 @@ endif()
 add_library(sbdiag_dependencies INTERFACE)
 target_include_directories(sbdiag_dependencies SYSTEM INTERFACE ${TOML_INCLUDE_DIR})
 target_link_libraries(sbdiag_dependencies INTERFACE
-  nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::plist PkgConfig::utf8proc Iconv::Iconv
+  CLI11::CLI11 nlohmann_json::nlohmann_json simdjson::simdjson PkgConfig::plist PkgConfig::utf8proc Iconv::Iconv
   Threads::Threads ${CMAKE_DL_LIBS})
 
 if(SBDIAG_STATIC)
@@ -47,7 +57,7 @@ if(TARGET sbdiag_static_libraries)
 else()
   target_link_libraries(sbdiag_dependencies INTERFACE
     absl::cord absl::flat_hash_map absl::flat_hash_set absl::status absl::statusor absl::str_format absl::strings
-    absl::time re2::re2 LibArchive::LibArchive OpenSSL::Crypto PkgConfig::sqlite
+    absl::time re2::re2 LibArchive::LibArchive $<TARGET_NAME_IF_EXISTS:OpenSSL::Crypto> PkgConfig::sqlite
     PkgConfig::lz4)
 endif()
 

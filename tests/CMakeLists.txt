@@ -35,7 +35,8 @@ find_program(SBDIAG_PYTHON NAMES python3 python VALIDATOR has_jsonschema REQUIRE
              HINTS ${brew_prefix}/opt/check-jsonschema/libexec/bin /usr/bin
              DOC "A Python 3 that has jsonschema, for the end-to-end tests")
 
-set(environment SBDIAG=$<TARGET_FILE:sbdiag> PYTHONDONTWRITEBYTECODE=1)
+set(SBDIAG_PROGRAM $<TARGET_FILE:sbdiag> CACHE STRING "The program that the end-to-end tests run")
+set(environment SBDIAG=${SBDIAG_PROGRAM} PYTHONDONTWRITEBYTECODE=1)
 if(SBDIAG_SANITIZE OR SBDIAG_FUZZERS)
   list(APPEND environment SBDIAG_SANITIZED=1)
 endif()

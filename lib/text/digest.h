@@ -5,8 +5,6 @@
 
 #include "lib/text/strings.h"
 
-struct SHA256state_st;
-
 namespace sbdiag {
 
 class Sha256 {
@@ -17,7 +15,8 @@ class Sha256 {
   std::string Finish();
 
  private:
-  std::shared_ptr<SHA256state_st> context_;
+  struct Context;
+  std::shared_ptr<Context> context_;
 };
 
 std::string Sha256Of(string_view bytes);

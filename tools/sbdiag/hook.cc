@@ -47,10 +47,16 @@ void AnswerHook(const Agent& agent, const HookFlags& flags) {
   if (outcome.entry) AddToJournal(host->Describe().home, *outcome.entry).IgnoreError();  // the answer stands without it
 }
 
-// A package manager's link outlives an upgrade, and the file behind it does not.
+// A package manager's link outlives an upgrade, and the file behind it does not. What npx and its kin fetch lies in a
+// cache, which may be emptied at any time.
 std::string LastingPathOfSelf() {
+  static const Pattern kCache("/(?:_npx|dlx|(?:bunx|dlx|xfs)-[^/]+)/");
   const std::shared_ptr<const LiveHost> host = MakeLiveHost();
   const std::string executable = host->Myself().executable;
+  if (kCache.Matches(executable)) {
+    Warn("this copy is temporary, so the hook calls sbdiag on PATH. Install it first: npm install -g sbdiag");
+    return "sbdiag";
+  }
   const std::string found = FindProgram("sbdiag");
   return absl::StartsWith(found, "/") && host->Resolve(found) == host->Resolve(executable) ? found : executable;
 }
