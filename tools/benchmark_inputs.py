@@ -1,4 +1,4 @@
-"""The synthetic inputs of tools/benchmark. Each is seeded, and is yielded in pieces so that making it takes no memory."""
+"""The synthetic inputs of tools/benchmark. They are the same on every run, and are yielded in pieces."""
 
 import json
 import random
