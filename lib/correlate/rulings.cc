@@ -3,6 +3,7 @@
 #include <map>
 
 #include "absl/algorithm/container.h"
+#include "lib/agents/agent.h"
 #include "lib/correlate/access.h"
 #include "lib/text/paths.h"
 #include "lib/text/shell_command.h"

@@ -32,7 +32,7 @@ const AccessWords* WordsOfAccess(Access access) {
 }
 
 std::string Blocked(Access access, const Failure& failure, const Vocabulary& vocabulary, const Incident& incident) {
-  const std::string operation = incident.operation.value_or("");
+  std::string operation = incident.operation.value_or("");
   if (const std::string& label = vocabulary.OperationNamed(operation).label; !label.empty()) return label;
   const AccessWords* words = WordsOfAccess(access);
   if (words != nullptr && (access != Access::kUnknown || incident.target)) return words->noun;

@@ -1,4 +1,4 @@
-// What is mended stays mended.
+// What is mended stays mended, and what is picked is what is parsed.
 #include "lib/text/json.h"
 #include "tests/fuzz/harness.h"
 
@@ -8,7 +8,13 @@ void Fuzz(string_view bytes) {
   static JsonReader first;
   static JsonReader second;
   const absl::StatusOr<JsonValue> value = first.Parse(bytes);
+  std::array<string_view, 2> picked;
+  const bool picks = second.PickStrings(bytes, {"type", "eventMessage"}, absl::MakeSpan(picked));
   if (!value.ok()) return;
+  // A key that is spelled with escapes is not picked.
+  Require(!picks || absl::StrContains(bytes, "\\u") ||
+              (picked[0] == (*value)["type"].Text() && picked[1] == (*value)["eventMessage"].Text()),
+          "picking gives the strings that parsing does");
   const absl::StatusOr<JsonValue> again = second.Parse(value->Dump());
   Require(again.ok() && again->Strings() == value->Strings(), "its strings are the same when it is read again");
 }

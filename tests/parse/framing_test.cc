@@ -111,6 +111,13 @@ TEST(IdleRecords, BetweenThePastesLinesChangeNoFact) {
   }
 }
 
+TEST(IdleRecords, AreNotThoseWhoseSpacesAWebPageChanged) {
+  const std::string error = "open /a: Operation\u00a0not\u00a0permitted";
+  for (const std::string& line : {"2026-01-05T10:00:00Z " + error + "\n", JsonBy("/opt/pack", error),
+                                  LoggedBy("pack", "open /a: Operation&nbsp;not&nbsp;permitted")})
+    EXPECT_EQ(ReadText(Repeated(line, 3)).failure_total, 3) << line;
+}
+
 TEST(IdleRecords, InAnotherFileHideNoIndentedLine) {
   const Evidence evidence = ReadFiles({Repeated(LoggedBy("powerd", "calm"), 500), "\tError: EPERM: open '/a'\n"});
   EXPECT_EQ(evidence.failures.at(0).path, "/a");

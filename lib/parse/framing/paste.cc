@@ -7,15 +7,11 @@
 #include "lib/parse/lines/denial_line.h"
 #include "lib/text/paths.h"
 #include "lib/text/pattern.h"
+#include "lib/text/vectorised.h"
 
 namespace sbdiag {
 
 namespace {
-
-bool IsPlainAscii(string_view text) {
-  return std::all_of(text.begin(), text.end(),
-                     [](char c) { return (c >= ' ' && c <= '~' && c != '&' && c != '<' && c != '^') || c == '\t'; });
-}
 
 std::string WithoutEncodingMarks(string_view raw) {
   // The last form is an escape that a pager or a browser has made visible.
@@ -66,6 +62,11 @@ string_view Unwrapped(string_view line) {
 }
 
 }  // namespace
+
+bool IsPlainAscii(string_view text) {
+  return AllBytes(text, [](char c) { return (c >= ' ' && c <= '~') || c == '\t'; }) && !absl::StrContains(text, '&') &&
+         !absl::StrContains(text, '<') && !absl::StrContains(text, '^');
+}
 
 std::string CleanLine(string_view raw) {
   raw = Trim(raw);

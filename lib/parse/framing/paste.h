@@ -7,6 +7,9 @@
 
 namespace sbdiag {
 
+// Whether it has no colour code, entity or odd space, so that cleaning leaves its words as they are.
+bool IsPlainAscii(string_view text);
+
 // Undoes what terminals, editors, mail and Markdown do to a line: colour codes, quoting, fences,
 // bullets, entities and odd spaces. The result is trimmed, valid UTF-8.
 std::string CleanLine(string_view raw);

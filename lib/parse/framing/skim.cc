@@ -13,7 +13,9 @@
 #include "absl/strings/strip.h"
 #include "lib/parse/framing/line_chunks.h"
 #include "lib/parse/framing/long_line.h"
+#include "lib/parse/framing/paste.h"
 #include "lib/parse/framing/skimmed_line.h"
+#include "lib/text/vectorised.h"
 
 namespace sbdiag {
 
@@ -37,24 +39,7 @@ struct Batch {
 
 // Whether cleaning a pasted line would leave this message as it is.
 bool IsCleanPaste(string_view message) {
-  static constexpr std::array<bool, 256> kOdd = [] {
-    std::array<bool, 256> odd{};
-    for (size_t c = 0; c < odd.size(); ++c)
-      odd[c] = c < ' ' || c > '~' || c == '&' || c == '\\' || c == '<' || c == '^';
-    return odd;
-  }();
-  return std::none_of(message.begin(), message.end(), [](char c) { return kOdd[static_cast<unsigned char>(c)]; });
-}
-
-bool IsPrintable(string_view text) {
-  const auto is_odd = [](char c) { return static_cast<unsigned char>(c - ' ') > '~' - ' '; };
-  // Compilers turn a fixed block into vector code.
-  constexpr size_t kBlock = 16;
-  unsigned char odd = 0;
-  for (; text.size() >= kBlock; text.remove_prefix(kBlock)) {
-    for (size_t i = 0; i < kBlock; ++i) odd |= static_cast<unsigned char>(is_odd(text.data()[i]));
-  }
-  return odd == 0 && std::none_of(text.begin(), text.end(), is_odd);
+  return IsPlainAscii(message) && !absl::StrContains(message, '\\') && !absl::StrContains(message, '\t');
 }
 
 // Whether the reader would find nothing more in the message than the denial itself.
@@ -136,7 +121,7 @@ class Sifter {
     std::optional<LogRecord> record = absl::ConsumePrefix(&unit, "},")
                                           ? PickRecord(absl::StrCat(unit, "}"), json_, zone_)
                                           : PickRecord(unit, json_, zone_);
-    if (!record || !IsPrintable(record->message)) return;
+    if (!record || !AllBytes(record->message, [](char c) { return c >= ' ' && c <= '~'; })) return;
     const size_t start = arena.size();
     arena.append(record->message.data(), record->message.size());
     record->message = string_view(arena).substr(start);

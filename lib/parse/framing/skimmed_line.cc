@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "lib/parse/framing/log_record.h"
+#include "lib/parse/framing/paste.h"
 
 namespace sbdiag {
 
@@ -16,7 +17,9 @@ bool StartsWithDate(string_view line) {
 
 SkimmedLine SkimObject(string_view object, const Lexicon& lexicon) {
   const std::optional<string_view> message = FindRawMessage(object);
-  return message ? SkimmedLine{true, !lexicon.Mentions(*message), *message} : SkimmedLine();
+  if (!message) return {};
+  // A web page leaves no-break spaces, which begin with this byte.
+  return {true, !lexicon.Mentions(*message) && !absl::StrContains(*message, '\xc2'), *message};
 }
 
 SkimmedLine SkimLine(string_view line, const Lexicon& lexicon) {
@@ -24,7 +27,8 @@ SkimmedLine SkimLine(string_view line, const Lexicon& lexicon) {
   // A colour code can stand in the middle of a literal, and a prompt behind a date.
   if (!StartsWithDate(line) || absl::StrContains(line, '\x1b')) return {};
   const string_view rest = line.substr(19);
-  return {true, !lexicon.Mentions(rest) && !absl::StrContains(rest, '$')};
+  return {true, !lexicon.Mentions(rest) && !absl::StrContains(rest, '$') &&
+                    (IsPlainAscii(rest) || !lexicon.Mentions(CleanLine(rest)))};
 }
 
 }  // namespace sbdiag
