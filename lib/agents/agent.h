@@ -136,7 +136,9 @@ struct Agent {
 
   // For sessions that are rows of a database. This gives each one's row id, session id and last change...
   const char* sessions_query = nullptr;
-  // ...and this the JSON records of the one with row id ?1, from time ?2 on. Times are Unix milliseconds.
+  // ...this, in order, the row id and the place of each record of the sessions in the JSON array ?1, from time ?2 on...
+  const char* places_query = nullptr;
+  // ...and this the JSON records of session ?1 at the places in the array ?2. Times are Unix milliseconds.
   const char* records_query = nullptr;
 
   HookProtocol hook;

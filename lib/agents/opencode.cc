@@ -13,15 +13,18 @@ namespace {
 
 // The database holds credentials too, in tables that these never touch. A subagent's session counts as its parent's.
 constexpr const char* kSessions = "SELECT id, coalesce(parent_id, id), time_updated FROM session";
+constexpr const char* kPlaces = R"sql(
+  SELECT session_id, rowid FROM part
+    WHERE session_id IN (SELECT value FROM json_each(?1)) AND time_updated >= CAST(?2 AS INTEGER)
+    ORDER BY time_created, id)sql";
+// A cross join keeps the order of its left side.
 constexpr const char* kRecords = R"sql(
-  SELECT record FROM (
-    SELECT 0 AS time, '' AS id, '{"opencode":' || time_created || ',"version":' || json_quote(version) ||
-           ',"directory":' || json_quote(directory) || '}' AS record
-      FROM session WHERE id = ?1
-    UNION ALL
-    SELECT time_created, id, '{"opencode":' || time_created || ',"part":' || data || '}'
-      FROM part WHERE session_id = ?1 AND time_updated >= CAST(?2 AS INTEGER)
-  ) ORDER BY time, id)sql";
+  SELECT '{"opencode":' || time_created || ',"version":' || json_quote(version) ||
+         ',"directory":' || json_quote(directory) || '}'
+    FROM session WHERE id = ?1
+  UNION ALL
+  SELECT '{"opencode":' || time_created || ',"part":' || data || '}'
+    FROM json_each(?2) AS place CROSS JOIN part ON part.rowid = place.value WHERE session_id = ?1)sql";
 
 void FindSessions(Surveyor& surveyor, const Account& account) {
   bool found = false;
@@ -187,6 +190,7 @@ Agent Describe() {
           .reading_tools = {"read", "glob", "grep", "list"},
           .writing_tools = {"write", "edit"},
           .sessions_query = kSessions,
+          .places_query = kPlaces,
           .records_query = kRecords,
           .hook = {"opencode",
                    "Save this as ~/.config/opencode/plugins/sbdiag.js.",

@@ -1,27 +1,10 @@
 #include "lib/agents/surveyor.h"
 
 #include "lib/agents/agent.h"
-#include "lib/io/database.h"
-#include "lib/text/errors.h"
+#include "lib/agents/session_rows.h"
 #include "lib/text/paths.h"
 
 namespace sbdiag {
-
-namespace {
-
-absl::Status QueryFile(const Host& host, const std::string& path, const char* statement,
-                       const std::vector<std::string>& arguments,
-                       const std::function<void(const Database::Row&)>& visit) {
-  const absl::StatusOr<Descriptor> pages = host.Open(path);
-  if (!pages.ok()) return pages.status();
-  const absl::StatusOr<Descriptor> log = host.Open(path + "-wal");
-  absl::Status status =
-      About(path, Database{{&*pages}, {log.ok() ? &*log : nullptr}}.Query(statement, arguments, visit));
-  if (!absl::IsNotFound(log.status())) status.Update(log.status());
-  return status;
-}
-
-}  // namespace
 
 void Surveyor::Note(const absl::Status& status) {
   if (!status.ok() && !absl::IsNotFound(status)) survey_.refusals.push_back(status);
@@ -62,13 +45,6 @@ void Surveyor::AddDatabase(const Account& account, const std::string& path) {
         .push_back(
             {SourceKind::kTranscript, path, false, std::string(row[0]), FromEpoch(ToInteger(row[2]).value_or(0))});
   }));
-}
-
-absl::Status ReadSessionRows(const Host& host, const Session& session, const FoundLog& log, When since,
-                             const std::function<void(string_view)>& visit) {
-  return QueryFile(host, log.path, AgentNamed(session.agent).records_query,
-                   {log.row, absl::StrCat(since ? absl::ToUnixMillis(*since) : 0)},
-                   [&](const Database::Row& row) { visit(row[0]); });
 }
 
 }  // namespace sbdiag

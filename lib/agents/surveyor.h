@@ -1,7 +1,6 @@
 // What an agent uses to say which sessions an account has, and where their records lie.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -17,6 +16,7 @@ struct FoundLog {
   std::string row;  // set when `path` is a database of many sessions
   When row_changed;
   std::vector<std::string> names;  // set for a supervisor's log: by these it tells of this session
+  When modified;                   // set by whoever is about to read it
 };
 
 struct FoundSession {
@@ -58,9 +58,5 @@ class Surveyor {
   const Host& host_;
   Survey& survey_;
 };
-
-// The records of a session that is rows of a database, from `since` on.
-absl::Status ReadSessionRows(const Host& host, const Session& session, const FoundLog& log, When since,
-                             const std::function<void(string_view)>& visit);
 
 }  // namespace sbdiag

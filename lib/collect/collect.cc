@@ -101,6 +101,12 @@ When NewestRecord(const Plan& plan) {
   return newest;
 }
 
+// Whether a time that the user gave means the same whenever it is asked for.
+bool StatesDate(string_view time) {
+  static const Pattern kDate(R"(^\s*\d{4}-\d\d-\d\d)");
+  return kDate.Matches(time);
+}
+
 // Fails if the survey hung or threw.
 absl::Status Prepare(Plan& plan) {
   const auto prepared = std::make_shared<Plan>(plan);
@@ -112,7 +118,7 @@ absl::Status Prepare(Plan& plan) {
     if (prepared->machine.os != Os::kLinux)
       prepared->store =
           std::make_shared<StoreExcerpt>(ReadLogStore(*prepared->host, *prepared->vocabulary, std::nullopt));
-    prepared->window.until = NewestRecord(*prepared);
+    if (!StatesDate(prepared->request.until)) prepared->window.until = NewestRecord(*prepared);
   });
   absl::Status status = task.Await(plan.host->IsLive() ? plan.request.patience : plan.request.log_patience);
   if (status.ok()) plan = *prepared;

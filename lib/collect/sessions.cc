@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "lib/agents/session_rows.h"
 #include "lib/bundle/archive_reader.h"
 #include "lib/collect/abridge.h"
 #include "lib/collect/collector.h"
@@ -19,6 +20,8 @@ namespace {
 
 constexpr size_t kBudgetForAll = size_t{8} << 20;
 
+using Databases = std::map<std::string, SessionRows>;  // by path
+
 // Empties `value` if it is no change from `last`.
 void KeepIfNew(std::string& value, std::string& last) {
   if (value == last) std::string().swap(value);
@@ -30,12 +33,12 @@ class TranscriptCollector : public MemberVisitor {
   TranscriptCollector(const Plan& plan, Session& session)
       : plan_(plan), session_(session), reducer_(*plan.lexicon, session.agent) {}
 
-  CollectedSource Collect(const std::string& name, const Descriptor& file, const FoundLog& found, size_t budget) {
+  CollectedSource Collect(const std::string& name, const Descriptor& file, const FoundLog& found, size_t budget,
+                          Databases& databases) {
     turns_.reserve(8'192);  // to move turns costs more than to reserve memory that is never touched
     FileStream stream(file);
     if (!found.row.empty()) {
-      status_.Update(
-          ReadSessionRows(*plan_.host, session_, found, plan_.window.since, [&](string_view row) { ReadRecord(row); }));
+      status_.Update(databases.at(found.path).Read(found.row, [&](string_view row) { ReadRecord(row); }));
     } else if (absl::EndsWith(found.path, ".jsonl")) {
       // Codex opens with a record of any size.
       const bool fits = absl::StrContains(stream.Peek(1 << 16), '\n');
@@ -74,7 +77,10 @@ class TranscriptCollector : public MemberVisitor {
     for (const string_view line : Lines(head)) {
       const SessionEvents events = opening.Reduce(json_.Parse(line).value_or(JsonValue()));
       session_.TakeName(events.name);
-      for (const Turn& turn : events.turns) Note(turn);
+      for (const Turn& turn : events.turns) {
+        Note(turn);
+        KeepEarliest(opened_, turn.time);
+      }
       if (session_.started && !session_.version.empty()) return;
     }
   }
@@ -111,6 +117,7 @@ class TranscriptCollector : public MemberVisitor {
     const std::string& mark = reducer_.agent().policy_mark;
     const auto refused = std::find_if(turns_.begin(), turns_.end(), [](const Turn& turn) { return turn.Refused(); });
     if (mark.empty() || refused == turns_.end() || (!policies_.empty() && policies_[0].time <= refused->time)) return;
+    if (opened_ > plan_.window.since) return;
     const std::vector<Policy> earlier = LastStatedPolicies(
         ReadWindow(file, {.until = plan_.window.since}, plan_.zone).text, reducer_.agent(), *plan_.lexicon);
     policies_.insert(policies_.begin(), earlier.begin(), earlier.end());
@@ -141,6 +148,7 @@ class TranscriptCollector : public MemberVisitor {
   TranscriptReducer reducer_;
   JsonReader json_;
   std::vector<Turn> turns_;
+  When opened_;  // the time of the file's first record
   std::string version_;
   std::string cwd_;
   std::vector<Policy> policies_;
@@ -158,9 +166,17 @@ LogText CollectLog(const Plan& plan, const Descriptor& file, const FoundLog& fou
   return log;
 }
 
+bool EndsBeforeWindow(const FoundLog& log, const Plan& plan) {
+  if (!log.row.empty()) return log.row_changed < plan.window.since;
+  if (log.named || !log.modified || log.modified >= plan.window.since) return false;
+  // A copy may have lost its mtimes, so in an image the file's own last record decides.
+  const absl::StatusOr<Descriptor> file = plan.host->IsLive() ? absl::NotFoundError("") : plan.host->Open(log.path);
+  return !file.ok() || NewestTime(*file, plan.zone) < plan.window.since;
+}
+
 // Unset when the file has nothing to do with the window.
-std::optional<CollectedSource> CollectFile(const Plan& plan, const FoundLog& found, size_t budget, Session& session) {
-  const absl::StatusOr<FileInfo> info = plan.host->Stat(found.path);
+std::optional<CollectedSource> CollectFile(const Plan& plan, const FoundLog& found, size_t budget, Databases& databases,
+                                           Session& session) {
   const absl::StatusOr<Descriptor> file = plan.host->Open(found.path);
   const std::string name =
       absl::StrCat("sessions/", session.account.empty() ? "other" : session.account, "/", session.id,
@@ -169,7 +185,7 @@ std::optional<CollectedSource> CollectFile(const Plan& plan, const FoundLog& fou
                                                          : "/supervisor.txt");
   CollectedSource source = MakeSource(name, found.kind, "", file.status());
   if (file.ok() && found.kind == SourceKind::kTranscript) {
-    source = TranscriptCollector(plan, session).Collect(name, *file, found, budget);
+    source = TranscriptCollector(plan, session).Collect(name, *file, found, budget, databases);
   } else if (file.ok()) {
     LogText log = CollectLog(plan, *file, found, budget, session);
     source = MakeSource(name, found.kind, std::move(log.text), log.status);
@@ -179,7 +195,7 @@ std::optional<CollectedSource> CollectFile(const Plan& plan, const FoundLog& fou
   source.entry.account = session.account;
   source.entry.session = session.id;
   source.entry.keep_text = found.kind != SourceKind::kTranscript && plan.request.keep_text;
-  if (info.ok()) source.entry.modified = info->modified;
+  source.entry.modified = found.modified;
   return source;
 }
 
@@ -190,20 +206,21 @@ void CollectSessions(const Plan& plan, SourceQueue& queue) {
   const absl::Time deadline = absl::Now() + (plan.request.patience * 0.75);
   std::vector<FoundSession> sessions;
   std::vector<std::pair<When, size_t>> by_recency;
+  Databases databases;
   size_t files = 0;
   for (const auto& entry : plan.survey.sessions) {
     FoundSession found = entry.second;
     When written;
-    std::erase_if(found.logs, [&](const FoundLog& log) {
-      KeepLatest(written, log.row_changed);
-      if (!log.row.empty()) return log.row_changed < plan.window.since;
-      const absl::StatusOr<FileInfo> info = plan.host->Stat(log.path);
-      if (info.ok()) KeepLatest(written, info->modified);
-      if (log.named || !info.ok() || info->modified >= plan.window.since) return false;
-      // A copy may have lost its mtimes, so in an image the file's own last record decides.
-      const absl::StatusOr<Descriptor> file = plan.host->IsLive() ? absl::NotFoundError("") : plan.host->Open(log.path);
-      return !file.ok() || NewestTime(*file, plan.zone) < plan.window.since;
-    });
+    for (FoundLog& log : found.logs) {
+      if (const absl::StatusOr<FileInfo> info = plan.host->Stat(log.path); info.ok()) log.modified = info->modified;
+      KeepLatest(written, log.row.empty() ? log.modified : log.row_changed);
+    }
+    std::erase_if(found.logs, [&](const FoundLog& log) { return EndsBeforeWindow(log, plan); });
+    for (const FoundLog& log : found.logs) {
+      if (log.row.empty()) continue;
+      databases.try_emplace(log.path, *plan.host, AgentNamed(found.session.agent), log.path, plan.window.since)
+          .first->second.Want(log.row);
+    }
     files += found.logs.size();
     by_recency.emplace_back(written, sessions.size());
     sessions.push_back(std::move(found));
@@ -219,7 +236,7 @@ void CollectSessions(const Plan& plan, SourceQueue& queue) {
     const bool late = turn > 0 && absl::Now() > deadline;
     if (late && !found.logs.empty()) ++unread;
     for (const FoundLog& log : late ? std::vector<FoundLog>() : found.logs) {
-      std::optional<CollectedSource> source = CollectFile(plan, log, budget, found.session);
+      std::optional<CollectedSource> source = CollectFile(plan, log, budget, databases, found.session);
       active = active || source;
       if (source) queue.Add(*std::move(source), place);
     }

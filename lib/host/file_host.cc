@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <filesystem>
 
 #include "absl/strings/strip.h"
@@ -30,8 +32,9 @@ FileType TypeOf(mode_t mode) {
 
 // Empty when it is no link.
 std::string LinkTarget(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::read_symlink(path, ignored).string();
+  std::array<char, PATH_MAX> target;
+  const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+  return {target.data(), static_cast<size_t>(std::max<ssize_t>(size, 0))};
 }
 
 void ReadAttributes(const std::string& located, PathState& state) {
@@ -132,13 +135,13 @@ absl::StatusOr<std::vector<std::string>> FileHost::List(const std::string& path)
 
 absl::StatusOr<Descriptor> FileHost::Open(const std::string& path) const {
   // Even opening a FIFO or a device has effects, so the type is checked first, and again in case it changed.
-  const absl::StatusOr<FileInfo> before = Stat(path);
-  if (!before.ok()) return before.status();
-  const auto not_a_file = [&] { return absl::UnimplementedError(path + ": not a regular file"); };
-  if (before->type != FileType::kFile) return not_a_file();
-  Descriptor file(
-      open(Locate(path).value_or("").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | (root_.empty() ? 0 : O_NOFOLLOW)));
+  const absl::StatusOr<std::string> located = Locate(path);
+  if (!located.ok()) return located.status();
   struct stat info{};
+  if (stat(located->c_str(), &info) != 0) return SystemError(path, errno);
+  const auto not_a_file = [&] { return absl::UnimplementedError(path + ": not a regular file"); };
+  if (!S_ISREG(info.st_mode)) return not_a_file();
+  Descriptor file(open(located->c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | (root_.empty() ? 0 : O_NOFOLLOW)));
   if (!file.IsOpen() || fstat(file.get(), &info) != 0) return SystemError(path, errno);
   if (!S_ISREG(info.st_mode)) return not_a_file();
   return file;

@@ -126,7 +126,7 @@ std::vector<std::string> SpellingsOfName(string_view name) {
     const auto byte = static_cast<unsigned char>(c);
     // Agents name a project's folder after its path, with a dash for each other character.
     if ((byte & 0xC0) != 0x80) slug += IsAlnum(c) ? c : '-';
-    encoded += IsAlnum(c) || absl::StrContains("._-", c) ? std::string(1, c) : absl::StrFormat("%%%02x", byte);
+    encoded += IsAlnum(c) || OneOf(c, "._-") ? std::string(1, c) : absl::StrFormat("%%%02x", byte);
   }
   std::vector<std::string> spellings = {std::string(name), encoded,
                                         absl::StrReplaceAll(name, {{" ", "\\ "}, {"'", "\\'"}}),

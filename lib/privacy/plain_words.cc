@@ -88,7 +88,7 @@ bool IsPlainWord(string_view word) {
       R"((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.:+Z-]*)\.?$)");
   if (IsListedWord(word) || kShape.Matches(word)) return true;
   std::string parts(word);
-  std::replace_if(parts.begin(), parts.end(), [](char c) { return absl::StrContains("_.-!?", c); }, ' ');
+  std::replace_if(parts.begin(), parts.end(), [](char c) { return OneOf(c, "_.-!?"); }, ' ');
   const std::vector<string_view> each = Words(parts);
   return std::all_of(each.begin(), each.end(), IsListedWord);
 }

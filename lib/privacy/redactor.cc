@@ -290,7 +290,7 @@ std::string Redactor::ApplyToField(string_view name, string_view text) {
       OneOf(name, {"id", "mends", "session"}) && MaskSecrets(text, found) == kMasked && text != kMasked)
     return "id-" + Sha256Of(text).substr(0, 12);
   if (IsStructural(name) && text.size() <= 64 &&
-      std::all_of(text.begin(), text.end(), [](char c) { return IsAlnum(c) || absl::StrContains("-+:. /_", c); }) &&
+      std::all_of(text.begin(), text.end(), [](char c) { return IsAlnum(c) || OneOf(c, "-+:. /_"); }) &&
       !MayHoldSecret(text) && !absl::StartsWith(text, "/") &&
       (name != "error" || absl::AsciiStrToUpper(text) == text)) {
     return std::string(text);

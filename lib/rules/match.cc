@@ -68,8 +68,7 @@ std::optional<std::string> Quote(const std::string& value, const std::string& qu
   if (quoting == "json-home") return QuoteJson(IsUnder(value, "~") ? "$HOME" + value.substr(1) : value);
   if (quoting == "sbpl") return QuoteSbpl(value);
   if (quoting == "xml") return EscapeMarkup(value);
-  const bool word =
-      value[0] != '-' && absl::c_all_of(value, [](char c) { return IsAlnum(c) || absl::StrContains("._-:", c); });
+  const bool word = value[0] != '-' && absl::c_all_of(value, [](char c) { return IsAlnum(c) || OneOf(c, "._-:"); });
   return word ? std::optional(value) : std::nullopt;
 }
 

@@ -89,8 +89,7 @@ Sign RuleFields::TakeSign(const std::string& id, bool required) {
     Fail(absl::StrCat("\"literals\" needs 1 to ", kMostLiterals, " strings"));
   for (const std::string& literal : sign.literals) {
     // Literals are searched for in raw JSON too, where these characters are escaped.
-    const bool plain =
-        absl::c_all_of(literal, [](char c) { return c >= ' ' && c <= '~' && !absl::StrContains("/\\\"", c); });
+    const bool plain = absl::c_all_of(literal, [](char c) { return c >= ' ' && c <= '~' && !OneOf(c, "/\\\""); });
     if (!plain || literal.size() < LiteralSearch::kShortestLiteral)
       Fail(absl::StrCat("the literal \"", literal, "\" must be 5 or more ASCII characters without /, \\ or \""));
   }

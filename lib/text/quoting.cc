@@ -22,7 +22,7 @@ std::string QuoteShell(string_view text, bool tilde) {
   // A leading dash would make a file name an option.
   const std::string word = absl::StrCat(absl::StartsWith(text, "-") ? "./" : "", text);
   bool plain = !word.empty();
-  for (const char c : word) plain = plain && (IsAlnum(c) || absl::StrContains("_-./:+,@", c));
+  for (const char c : word) plain = plain && (IsAlnum(c) || OneOf(c, "_-./:+,@"));
   // Backslashes stay outside the quotes, where fish reads them as sh does.
   return plain ? word : absl::StrCat("'", absl::StrReplaceAll(word, {{"'", "'\\''"}, {"\\", "'\\\\'"}}), "'");
 }

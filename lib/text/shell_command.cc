@@ -37,7 +37,7 @@ class ShellCommand::Splitter {
         stage_.words.push_back({std::string(Take(whole)), std::exchange(redirect_, "")});
       } else if (const size_t size = RedirectSize(); size > 0) {
         redirect_ = std::string(Take(size));
-      } else if (absl::StrContains("\n;&|()", next)) {
+      } else if (OneOf(next, "\n;&|()")) {
         pattern_due_ |= absl::StartsWith(rest_, ";;");
         if (next == '(' && !pattern_due_) ++depth_;
         if (next == ')' && (pattern_due_ || --depth_ < 0)) DropCasePattern();
@@ -141,7 +141,7 @@ class ShellCommand::Splitter {
   void ReadWord() {
     Word word{.redirect = std::exchange(redirect_, "")};
     bool quoted = false;
-    while (!rest_.empty() && (quoted || !absl::StrContains(" \t\r\n;&|()<>", rest_.front()))) {
+    while (!rest_.empty() && (quoted || !OneOf(rest_.front(), " \t\r\n;&|()<>"))) {
       if (const size_t plain = PlainSize(); plain > 0) {
         word.text.append(Take(plain).data(), plain);
         continue;

@@ -4,6 +4,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
@@ -23,6 +24,14 @@ inline bool OneOf(string_view text, std::initializer_list<string_view> choices) 
     if (text.size() == choice.size() && (text.empty() || (text[0] == choice[0] && text == choice))) return true;
   }
   return false;
+}
+
+// With constant `choices` this is a few comparisons, and no call of memchr.
+template <size_t kSize>
+bool OneOf(char c, const char (&choices)[kSize]) {
+  return [&]<size_t... kAt>(std::index_sequence<kAt...>) {
+    return ((c == choices[kAt]) || ...);
+  }(std::make_index_sequence<kSize - 1>());
 }
 
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }

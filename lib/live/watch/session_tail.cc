@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "lib/agents/session_rows.h"
 #include "lib/collect/named_logs.h"
 #include "lib/correlate/recovery.h"
 #include "lib/correlate/rulings.h"
@@ -139,9 +140,10 @@ std::string SessionTail::ReadNewRows(const Host& host, Log& log, Cuts& cuts) con
   if (std::exchange(log.modified, modified) == modified) return "";
   std::string text;
   const absl::Time since = std::exchange(log.rows_read, host.Now());
-  cuts.Refused(
-      ReadSessionRows(host, session_, log.found, since, [&](string_view row) { absl::StrAppend(&text, row, "\n"); }),
-      Failure::kKind, "session " + session_.id);
+  SessionRows rows(host, AgentNamed(session_.agent), log.found.path, since);
+  rows.Want(log.found.row);
+  cuts.Refused(rows.Read(log.found.row, [&](string_view row) { absl::StrAppend(&text, row, "\n"); }), Failure::kKind,
+               "session " + session_.id);
   return text;
 }
 

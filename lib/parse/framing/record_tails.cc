@@ -31,7 +31,7 @@ void RecordTails::StartRecord(const LogRecord& record, string_view raw) {
   const string_view message = Trim(record.message);
   last_ = {{std::string(record.process), record.pid, record.stamp},
            IndentOf(raw),
-           !message.empty() && absl::StrContains("{([:=", message.back())};
+           !message.empty() && OneOf(message.back(), "{([:=")};
   if (in_export_) in_paste_ = false;
   // No log indents its records: a person did, and so the lines beside them.
   if (last_->indent > 0) in_paste_ = paste_indented_ = true;
@@ -49,7 +49,7 @@ RecordTails::Placing RecordTails::Place(string_view raw, string_view line) {
     return {};
   }
   const bool deeper = last_ && IndentOf(raw) > last_->indent;
-  const bool closes = last_ && line.size() <= 3 && absl::StrContains("})]", line[0]);
+  const bool closes = last_ && line.size() <= 3 && OneOf(line[0], "})]");
   if (last_ && (only_records_ || closes || (deeper && last_->unfinished))) {
     last_->unfinished &= deeper;
     return {last_->writer, true};

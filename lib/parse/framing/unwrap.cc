@@ -130,7 +130,7 @@ std::optional<string_view> WrapJoiner::Seam(const Fragment& first, const Fragmen
       quote != 0 && (absl::StrContains(second.text, quote) || head == second.text)) {
     // A program breaks at a space unless the word is too long for a line; a terminal breaks anywhere.
     const bool in_word =
-        (full && !second.indented) || tail.size() > 30 || absl::StrContains("/.-_\\", tail.back()) || head[0] == '/';
+        (full && !second.indented) || tail.size() > 30 || OneOf(tail.back(), "/.-_\\") || head[0] == '/';
     if (in_word && !second.indented) width_ = first.width;
     return in_word ? "" : " ";
   }
@@ -149,8 +149,7 @@ std::optional<string_view> WrapJoiner::Seam(const Fragment& first, const Fragmen
   static const Pattern kLeadsToPath(R"((?:denied|permitted|system)(?::|, \w+| @ \w+ -)$)");
   if (kPath.Matches(second.text) && kLeadsToPath.Matches(first.text)) return " ";
   static const Pattern kRestOfPath(R"(^[\w.@+~/-]+(?:$|: (?i:operation|permission|read-only)))");
-  const bool cut_path = full && absl::StrContains(tail, '/') &&
-                        (IsAlnum(tail.back()) || absl::StrContains("/.-_", tail.back())) &&
+  const bool cut_path = full && absl::StrContains(tail, '/') && (IsAlnum(tail.back()) || OneOf(tail.back(), "/.-_")) &&
                         kRestOfPath.Matches(second.text) &&
                         (head == second.text || head.find_first_of("./") != kNowhere || first.width == width_);
   return cut_path && (lexicon.Mentions(first.text) || lexicon.Mentions(second.text)) ? std::optional<string_view>("")

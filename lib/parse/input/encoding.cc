@@ -151,7 +151,7 @@ bool LooksBinary(string_view head) {
   // A crash or a rotation can leave a run of zeros in a log, so a run counts once, and a few are not enough.
   size_t odd = 0;
   for (size_t i = 0; i < head.size(); ++i) {
-    const bool control = static_cast<unsigned char>(head[i]) < 0x20 && !absl::StrContains("\t\n\r\x1b\b\a\f", head[i]);
+    const bool control = static_cast<unsigned char>(head[i]) < 0x20 && !OneOf(head[i], "\t\n\r\x1b\b\a\f");
     odd += static_cast<size_t>(control && (i == 0 || head[i] != head[i - 1]));
   }
   if (odd > 3 && odd * 25 > head.size()) return true;

@@ -18,8 +18,8 @@ constexpr Cap kAttributeNames{128, PathState::kKind, "extended attribute"};
 
 int64_t ModeBits(string_view letters) {
   int64_t mode = 0;
-  for (size_t i = 0; i < 9; ++i) mode = (mode << 1) | static_cast<int64_t>(!absl::StrContains("-ST", letters[i]));
-  const auto special = [&](size_t index) { return static_cast<int64_t>(absl::StrContains("sStT", letters[index])); };
+  for (size_t i = 0; i < 9; ++i) mode = (mode << 1) | static_cast<int64_t>(!OneOf(letters[i], "-ST"));
+  const auto special = [&](size_t index) { return static_cast<int64_t>(OneOf(letters[index], "sStT")); };
   return mode | (special(2) << 11) | (special(5) << 10) | (special(8) << 9);
 }
 
@@ -159,7 +159,7 @@ bool CommandOutputReader::ReadListing(string_view line) {
       R"(^([-dlcbsp])((?:[r-][w-][xsStT-]){3})[@+.]? +(?:\d+ +)?(\S+) +(.+?) +(?:(-|[a-z]+(?:,[a-z]+)*) +)?(?:\d+, +)?[\d.]+[BKMGT]? +)"
       R"((?:(?:\S+ +){1,2}(?:\d\d?:\d\d(?::[\d.]+(?: [+-]\d{4})?)?|\d{4}) +)?(.+?)(?: -> (.*))?$)");
   static const Pattern kLsattr(R"(^([a-zA-Z-]{4}[i-][a-][a-zA-Z-]{10,18}) (\S.*)$)");
-  if (line.size() < 12 || !absl::StrContains("-dlcbsp", line[0]) || !absl::StrContains("r-", line[1])) return false;
+  if (line.size() < 12 || !OneOf(line[0], "-dlcbsp") || !OneOf(line[1], "r-")) return false;
   if (const Match attributes = kLsattr.Find(line)) {
     PathState& path = AddPath(attributes[2], line);
     if (attributes[1][4] == 'i') path.flags.emplace_back("immutable");

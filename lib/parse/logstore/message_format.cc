@@ -59,8 +59,7 @@ std::vector<Argument> ReadArguments(const LogArguments& logged) {
 
 std::string FormatValue(const Argument& argument, char conversion, string_view annotation, string_view flags) {
   if (argument.hidden) return "<private>";
-  if (absl::StrContains("sS@", conversion))
-    return argument.value.empty() ? "(null)" : std::string(UpToNul(argument.value));
+  if (OneOf(conversion, "sS@")) return argument.value.empty() ? "(null)" : std::string(UpToNul(argument.value));
   if (conversion == 'P') return absl::AsciiStrToUpper(absl::BytesToHexString(argument.value));
   const size_t size = std::clamp<size_t>(argument.value.size(), 1, 8);
   const uint64_t number = Cursor(argument.value).Number(size);

@@ -54,9 +54,9 @@ class PathCutter {
 
   std::vector<PathSpan> Cut() {
     for (size_t at = 0; at < line_.size();) {
-      const bool starts = at == 0 || absl::StrContains(" \t(:=[{,<>\\", line_[at - 1]) ||
+      const bool starts = at == 0 || OneOf(line_[at - 1], " \t(:=[{,<>\\") ||
                           static_cast<unsigned char>(line_[at - 1]) >= 0x80 ||
-                          (absl::StrContains("'\"`", line_[at - 1]) && (at == 1 || !IsAlnum(line_[at - 2])));
+                          (OneOf(line_[at - 1], "'\"`") && (at == 1 || !IsAlnum(line_[at - 2])));
       const size_t count = spans_.size();
       if (starts && !IsInAddress(at) && !CutOperand(at) && !CutShellWord(at) && !CutQuoted(at)) CutUnquoted(at);
       at = spans_.size() > count ? spans_.back().end + 1 : at + 1;
@@ -69,7 +69,7 @@ class PathCutter {
 
   char At(size_t at) const { return at < line_.size() ? line_[at] : '\0'; }
   bool EndsWordAt(size_t at) const {
-    return at >= line_.size() || absl::StrContains(" \t:,.;)]}>\"\\", line_[at]) || line_[at] == '\xef';
+    return at >= line_.size() || OneOf(line_[at], " \t:,.;)]}>\"\\") || line_[at] == '\xef';
   }
   string_view Between(size_t from, size_t to) const { return line_.substr(from, to - from); }
   bool FollowsErrno(size_t at) const { return FindErrno(line_.substr(0, at)).has_value(); }
@@ -159,12 +159,12 @@ class PathCutter {
   }
 
   size_t EndOfWord(size_t start, size_t at) const {
-    for (int depth = 0; at < line_.size() && !absl::StrContains(" \t\"`|", line_[at]); ++at) {
+    for (int depth = 0; at < line_.size() && !OneOf(line_[at], " \t\"`|"); ++at) {
       const char c = line_[at];
       const char next = At(at + 1);
       if (c == '\\' && next == '"') break;
       if (c == '\\' && next == ' ' && !IsWindowsPath(line_.substr(start))) ++at;
-      if (c == '(' && absl::StrContains("'\"/", next)) break;
+      if (c == '(' && OneOf(next, "'\"/")) break;
       depth += static_cast<int>(c == '(' || c == '[') - static_cast<int>(c == ')' || c == ']');
       if (depth < 0 || (c == '}' && EndsWordAt(at + 1))) break;
       if ((c == ':' || c == ',' || c == ';' || c == '\'') && EndsWordAt(at + 1) && next != '\\' && next != '.') break;
@@ -228,7 +228,7 @@ class PathCutter {
         Add(start, end, in_source ? Kind::kMentioned : Kind::kUnquoted, WithoutEscapes(Between(start, end)));
       return;
     }
-    if ((!IsAlnum(rest[0]) && !absl::StrContains("._@", rest[0])) ||
+    if ((!IsAlnum(rest[0]) && !OneOf(rest[0], "._@")) ||
         (start > 0 && static_cast<unsigned char>(line_[start - 1]) >= 0x80))
       return;
     const size_t end = EndOfWord(start, start);
