@@ -138,7 +138,8 @@ struct Agent {
   const char* sessions_query = nullptr;
   // ...this, in order, the row id and the place of each record of the sessions in the JSON array ?1, from time ?2 on...
   const char* places_query = nullptr;
-  // ...and this the JSON records of session ?1 at the places in the array ?2. Times are Unix milliseconds.
+  // ...and this the JSON records of session ?1 at the places in the array ?2, each in as many columns as it likes.
+  // Times are Unix milliseconds.
   const char* records_query = nullptr;
 
   HookProtocol hook;

@@ -194,44 +194,47 @@ std::string HookObstacle(const std::string& settings) {
 class Transcript : public Dialect {
  public:
   bool Read(JsonValue record, SessionEvents& events) override {
-    const JsonValue session = record["sessionId"];
-    if (session.IsString()) events.session = session.String();
-    if (record["customTitle"].IsString()) events.name = record["customTitle"].String();
-    const JsonValue content = record["message"]["content"];
-    const When time = ParseTime(record["timestamp"].Text());
+    const auto [session, title, message, stamp, kind, data, result, version, cwd] = record.Pick(
+        {"sessionId", "customTitle", "message", "timestamp", "type", "data", "toolUseResult", "version", "cwd"});
+    if (session.IsString() && !std::exchange(named_, true)) events.session = session.String();
+    if (title.IsString()) events.name = title.String();
+    const When time = ParseTime(stamp.Text());
     const bool own = session.IsString() || Wrote(record);
     // Some versions repeat a subagent's records here, and a transcript that was copied alone has no others.
-    if (record["type"].Text() == "progress" && record["data"]["message"]["timestamp"].IsString())
-      Read(record["data"]["message"], events);
-    if (!time) return own && !record["toolUseResult"].Exists() && record["type"].Text() != "user";
+    if (const JsonValue inner = data["message"]; inner["timestamp"].IsString() && kind.Text() == "progress")
+      Read(inner, events);
+    if (!time) return own && !result.Exists() && kind.Text() != "user";
 
     const size_t first = events.turns.size();
     bool understood = own;
-    for (const JsonValue block : content.Items()) {
+    for (const JsonValue block : message["content"].Items()) {
       const string_view type = block["type"].Text();
       if (type == "tool_use") ReadCall(*time, block, events);
       if (type == "tool_result") ReadResult(*time, record, block, events);
     }
     if (events.turns.size() == first) {
-      understood &= !record["toolUseResult"].Exists();
+      understood &= !result.Exists();
       ReadOther(*time, record, events);
     }
-    for (size_t i = first; i < events.turns.size(); ++i) {
-      events.turns[i].version = record["version"].String();
-      events.turns[i].cwd = record["cwd"].String();
-    }
+    StateChange(version.Text(), version_, events.turns[first].version);
+    StateChange(cwd.Text(), cwd_, events.turns[first].cwd);
     return understood;
   }
 
  private:
+  // Every record repeats these.
+  static void StateChange(string_view now, std::string& last, std::string& stated) {
+    if (!now.empty() && now != last) stated = last = std::string(now);
+  }
+
   static void ReadCall(absl::Time time, JsonValue block, SessionEvents& events) {
-    const JsonValue input = block["input"];
-    const JsonValue command = input["command"];
-    Turn& call = events.Call(time, block["id"].Text(), block["name"].Text(),
-                             (command.Exists() ? command : input["file_path"]).Text());
-    call.background = input["run_in_background"].Bool().value_or(false);
-    call.workdir = input["path"].String();  // of a search
-    if (input["dangerouslyDisableSandbox"].Bool() == true) call.sandboxed = false;
+    const auto [command, file, background, path, let_out] =
+        block["input"].Pick({"command", "file_path", "run_in_background", "path", "dangerouslyDisableSandbox"});
+    Turn& call =
+        events.Call(time, block["id"].Text(), block["name"].Text(), (command.Exists() ? command : file).Text());
+    call.background = background.Bool().value_or(false);
+    call.workdir = path.String();  // of a search
+    if (let_out.Bool() == true) call.sandboxed = false;
   }
 
   void ReadResult(absl::Time time, JsonValue record, JsonValue block, SessionEvents& events) {
@@ -240,7 +243,7 @@ class Transcript : public Dialect {
     const JsonValue content = block["content"];
     const string_view id = block["tool_use_id"].Text();
     const bool failed = block["is_error"].Bool().value_or(false);
-    Turn& turn = events.Result(time, id, TextOfBlocks(content), failed);
+    Turn& turn = events.Result(time, id, !failed && runs_no_command(id) ? "" : TextOfBlocks(content), failed);
     turn.sandboxed = record["sandboxed"].Bool();
     if (failed) ReadOwnAnswer(turn);
     const Match moved =
@@ -268,6 +271,9 @@ class Transcript : public Dialect {
     }
   }
 
+  bool named_ = false;
+  std::string version_;
+  std::string cwd_;
   NamedValues background_calls_;  // by task id
 };
 

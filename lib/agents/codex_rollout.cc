@@ -50,21 +50,20 @@ std::string FromFileUrl(string_view url) {
   });
 }
 
-// The value of `key: "..."` in JavaScript, if it is written out.
-std::string LiteralIn(string_view code, string_view key) {
+// The values of `key: "..."` in JavaScript. One that is not written out is empty.
+NamedValues LiteralsIn(string_view code) {
   static const Pattern kMember(
       R"re((?s)(\w+)["']?\s*:\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|`((?:[^`\\]|\\.)*)`|(\d+))(\s*\+)?)re");
+  NamedValues literals;
   for (const Match& member : kMember.FindAll(code)) {
-    if (member[1] != key) continue;
-    if (!member[6].empty() || absl::StrContains(member[4], "${")) break;
+    const auto [literal, first] = literals.try_emplace(member.Text(1));
+    if (!first || !member[6].empty() || absl::StrContains(member[4], "${")) continue;
     const std::string escaped = absl::StrCat(member[2], member[3], member[4], member[5]);
-    std::string text;
-    return absl::CUnescape(absl::StrReplaceAll(escaped, {{"\\\\", "\\\\"}, {"\\`", "`"}, {"\\$", "$"}, {"\\/", "/"}}),
-                           &text)
-               ? text
-               : escaped;
+    if (!absl::CUnescape(absl::StrReplaceAll(escaped, {{"\\\\", "\\\\"}, {"\\`", "`"}, {"\\$", "$"}, {"\\/", "/"}}),
+                         &literal->second))
+      literal->second = escaped;
   }
-  return "";
+  return literals;
 }
 
 // In code mode the model writes JavaScript that calls the tools.
@@ -80,10 +79,11 @@ std::vector<Request> RequestsIn(string_view script) {
       request.command = absl::StrContains(code, "*** Begin Patch") ? std::string(code) : std::string(script);
       continue;
     }
-    request.command = LiteralIn(code, request.tool == "exec_command" ? "cmd" : "command");
-    request.workdir = LiteralIn(code, "workdir");
-    request.process = LiteralIn(code, "session_id");
-    request.escalated = LiteralIn(code, "sandbox_permissions") == "require_escalated";
+    NamedValues literals = LiteralsIn(code);
+    request.command = literals[request.tool == "exec_command" ? "cmd" : "command"];
+    request.workdir = literals["workdir"];
+    request.process = literals["session_id"];
+    request.escalated = literals["sandbox_permissions"] == "require_escalated";
   }
   return requests;
 }
@@ -178,9 +178,8 @@ class Rollout : public Dialect {
       script_time_ = now_;
       return;
     }
-    JsonReader json;
     const bool local = payload["action"].Exists();
-    const JsonValue input = local ? payload["action"] : json.Parse(payload["arguments"].Text()).value_or(JsonValue());
+    const JsonValue input = local ? payload["action"] : json_.Parse(payload["arguments"].Text()).value_or(JsonValue());
     const std::optional<int64_t> process = input["session_id"].Integer();
     Request request{.id = id,
                     .tool = local ? "local_shell" : payload["name"].String(),
@@ -210,7 +209,8 @@ class Rollout : public Dialect {
     }
     if (direct && direct.mapped().id.empty()) return;  // its item has told all
     const std::string text = TextOfBlocks(output);
-    Reply reply = DeniedReply(text).value_or(RepliesIn(text).front());
+    std::optional<Reply> denied = DeniedReply(text);
+    Reply reply = std::move(denied ? *denied : RepliesIn(text).front());
     static const Pattern kFailed(R"((?i)\A(?:\w+ )?(?:failed|rejected))");
     if (reply.bare) reply.exit_code = kFailed.Matches(reply.output) ? 1 : 0;
     Answer(direct ? direct.mapped() : Request{.id = id}, reply);
@@ -372,6 +372,7 @@ class Rollout : public Dialect {
   }
 
   SessionEvents* events_ = nullptr;
+  JsonReader json_;
   absl::Time now_;
   std::string cwd_;
   Policy policy_;
@@ -393,7 +394,7 @@ bool ReadHook(absl::Time now, JsonValue input, SessionEvents& events) {
   if (input["tool_name"].Text() != "Bash") return false;
   events.session = input["session_id"].String();
   events.Call(now, "", "exec_command", input["tool_input"]["command"].Text()).cwd = input["cwd"].String();
-  events.Result(now, "", input["tool_response"].Text(), std::nullopt);
+  events.Result(now, "", input["tool_response"].String(), std::nullopt);
   return true;
 }
 

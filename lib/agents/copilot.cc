@@ -107,7 +107,8 @@ bool ReadHook(absl::Time now, JsonValue input, SessionEvents& events) {
   events.Call(now, "", input["toolName"].Text(), arguments[arguments["path"].Exists() ? "path" : "command"].Text())
       .cwd = input["cwd"].String();
   const string_view output = result.IsObject() ? result["textResultForLlm"].Text() : input["error"].Text();
-  events.Result(now, "", output, result["resultType"].Text() != "success" || ExitCodeIn(output).value_or(0) != 0);
+  events.Result(now, "", std::string(output),
+                result["resultType"].Text() != "success" || ExitCodeIn(output).value_or(0) != 0);
   return true;
 }
 
@@ -163,7 +164,7 @@ class Events : public Dialect {
     const string_view output = error.IsObject() ? error["message"].Text() : data["result"]["content"].Text();
     std::optional<int64_t> exit_code = data["shellExecution"]["exitCode"].Integer();
     if (!exit_code) exit_code = ExitCodeIn(output);
-    Turn& turn = events.Result(time, data["toolCallId"].Text(), output,
+    Turn& turn = events.Result(time, data["toolCallId"].Text(), std::string(output),
                                data["success"].Bool() == false || exit_code.value_or(0) != 0);
     turn.sandboxed = data["sandboxed"].Bool();
     const JsonValue applied = data["toolTelemetry"]["properties"]["sandboxApplied"];

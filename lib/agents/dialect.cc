@@ -17,13 +17,13 @@ Turn& SessionEvents::Call(absl::Time time, string_view id, string_view tool, str
   return turn;
 }
 
-Turn& SessionEvents::Result(absl::Time time, string_view id, string_view output, std::optional<bool> failed) {
+Turn& SessionEvents::Result(absl::Time time, string_view id, std::string output, std::optional<bool> failed) {
   Turn& turn = Note(time);
   turn.type = TurnType::kResult;
   turn.id.append(id.data(), id.size());
   turn.failed = failed.value_or(false);
   turn.outcome_unknown = !failed;
-  turn.output.append(output.data(), output.size());
+  turn.output = std::move(output);
   return turn;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,7 +31,7 @@ struct SessionEvents {
   Turn& Note(absl::Time time);
   // `subject` is a shell tool's command, or a file tool's path.
   Turn& Call(absl::Time time, string_view id, string_view tool, string_view subject);
-  Turn& Result(absl::Time time, string_view id, string_view output, std::optional<bool> failed);
+  Turn& Result(absl::Time time, string_view id, std::string output, std::optional<bool> failed);
   // Whether a table of that many calls may take one more.
   bool HasRoom(size_t calls);
 };
@@ -46,6 +47,9 @@ class Dialect {
   virtual bool Read(JsonValue record, SessionEvents& events) = 0;
   // There are no more records.
   virtual void Finish(SessionEvents& /*events*/) {}
+
+  // Whether an open call is known to run no command. What such a call returns when it passes need not be decoded.
+  std::function<bool(string_view id)> runs_no_command = [](string_view) { return false; };
 };
 
 template <class Reader>

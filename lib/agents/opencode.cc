@@ -19,11 +19,11 @@ constexpr const char* kPlaces = R"sql(
     ORDER BY time_created, id)sql";
 // A cross join keeps the order of its left side.
 constexpr const char* kRecords = R"sql(
-  SELECT '{"opencode":' || time_created || ',"version":' || json_quote(version) ||
-         ',"directory":' || json_quote(directory) || '}'
+  SELECT '{"opencode":' || time_created || ',"version":' || json_quote(version) || ',"directory":',
+         json_quote(directory), '}'
     FROM session WHERE id = ?1
   UNION ALL
-  SELECT '{"opencode":' || time_created || ',"part":' || data || '}'
+  SELECT '{"opencode":' || time_created || ',"part":', data, '}'
     FROM json_each(?2) AS place CROSS JOIN part ON part.rowid = place.value WHERE session_id = ?1)sql";
 
 void FindSessions(Surveyor& surveyor, const Account& account) {
@@ -91,7 +91,7 @@ bool ReadHook(absl::Time now, JsonValue input, SessionEvents& events) {
   Turn& call = events.Call(now, "", input["tool"].Text(), input["args"]["command"].Text());
   call.cwd = input["directory"].String();
   call.workdir = input["args"]["workdir"].String();
-  events.Result(now, "", input["output"].Text(), input["exit"].Integer().value_or(0) != 0);
+  events.Result(now, "", input["output"].String(), input["exit"].Integer().value_or(0) != 0);
   return true;
 }
 
@@ -142,7 +142,7 @@ class Parts : public Dialect {
     events.Call(start, id, part["tool"].Text(), input[input["command"].Exists() ? "command" : "filePath"].Text())
         .workdir = input[input["workdir"].Exists() ? "workdir" : "path"].String();
     Turn& turn = events.Result(TimeOfValue(state["time"]["end"]).value_or(start), id,
-                               state[status == "error" ? "error" : "output"].Text(),
+                               state[status == "error" ? "error" : "output"].String(),
                                status == "error" || state["metadata"]["exit"].Integer().value_or(0) != 0);
     if (status != "error") return true;
     // Its file tools give EACCES as the name of an error class.

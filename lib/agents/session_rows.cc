@@ -31,8 +31,13 @@ void SessionRows::List() {
 
 absl::Status SessionRows::Read(const std::string& row, const std::function<void(string_view)>& visit) {
   std::call_once(listed_, [this] { List(); });
+  std::string record;
   absl::Status status = QueryFile(host_, path_, agent_.records_query, {row, absl::StrCat("[", places_.at(row), "]")},
-                                  [&](const Database::Row& record) { visit(record[0]); });
+                                  [&](const Database::Row& parts) {
+                                    record.clear();
+                                    for (const string_view part : parts) record.append(part.begin(), part.end());
+                                    visit(record);
+                                  });
   status.Update(listing_);
   return status;
 }

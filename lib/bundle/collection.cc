@@ -1,7 +1,6 @@
 #include "lib/bundle/collection.h"
 
 #include "lib/bundle/fact_lines.h"
-#include "lib/host/deadline.h"
 #include "lib/text/errors.h"
 
 namespace sbdiag {
@@ -18,12 +17,19 @@ CollectedSource MakeSource(std::string name, SourceKind kind, Facts facts, const
   return source;
 }
 
+CollectedSource MakeTranscript(std::string name, Facts policies, std::vector<Turn> turns, const absl::Status& status) {
+  CollectedSource source = MakeSource(std::move(name), SourceKind::kTranscript, std::move(policies), status);
+  if (!turns.empty()) source.entry.status = StatusFor(status);
+  source.turns = std::move(turns);
+  return source;
+}
+
 Bundle ToBundle(Collection collection) {
-  std::vector<CollectedSource>& sources = collection.sources;
-  Bundle bundle{std::move(collection.manifest), MapInParallel<std::string>(sources.size(), [&](size_t i) {
-                  return sources[i].content + FactLines(sources[i].facts) + FactLines(sources[i].turns);
-                })};
-  for (CollectedSource& source : sources) bundle.manifest.sources.push_back(std::move(source.entry));
+  Bundle bundle{std::move(collection.manifest)};
+  for (CollectedSource& source : collection.sources) {
+    bundle.manifest.sources.push_back(std::move(source.entry));
+    bundle.contents.push_back(std::move(source.content) + FactLines(source.facts) + FactLines(source.turns));
+  }
   return bundle;
 }
 

@@ -15,7 +15,8 @@ struct CollectedSource {
   ManifestEntry entry;
   std::string content;  // of a source that is text, such as a log
   Facts facts;          // of any other
-  // Of a transcript, after its facts. They are kept apart since there are so many, and a Fact is three times as large.
+  // Of a transcript, after its policies. They are kept apart since there are so many, and a Fact is three times as
+  // large.
   std::vector<Turn> turns;
 
   bool empty() const { return content.empty() && facts.empty() && turns.empty(); }
@@ -31,6 +32,8 @@ CollectedSource MakeSource(std::string name, SourceKind kind, std::string conten
                            const absl::Status& status = absl::OkStatus());
 CollectedSource MakeSource(std::string name, SourceKind kind, Facts facts,
                            const absl::Status& status = absl::OkStatus());
+CollectedSource MakeTranscript(std::string name, Facts policies, std::vector<Turn> turns,
+                               const absl::Status& status = absl::OkStatus());
 
 Bundle ToBundle(Collection collection);
 

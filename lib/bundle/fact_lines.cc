@@ -6,13 +6,31 @@
 namespace sbdiag {
 namespace {
 
+// Whether `member` would be written as `usual`. For most members that shows without writing them.
+template <class T>
+bool IsWrittenAs(const T& member, const Json& usual) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return member == usual.get_ref<const std::string&>();
+  } else if constexpr (std::is_same_v<T, absl::Time>) {
+    return member == absl::Time() && ToJson(member) == usual;
+  } else if constexpr (kIsVector<T>) {
+    return member.size() == usual.size() && (member.empty() || ToJson(member) == usual);
+  } else {
+    return ToJson(member) == usual;
+  }
+}
+
 template <class Kind>
 std::string LineOf(const Kind& fact) {
   static const Json kDefaults = ToJson(Kind{});
-  Json line = {{"fact", Kind::kKind}};
-  auto usual = kDefaults.begin();
+  Json line = Json::object();
+  auto& members = line.get_ref<Json::object_t&>();
+  members.reserve(kDefaults.size() + 1);
+  members.emplace_back("fact", Kind::kKind);
+  auto usual = kDefaults.get_ref<const Json::object_t&>().begin();
   Kind::Fields(fact, [&]<class T>(const char* name, const T& member) {
-    if (Json value = ToJson(member); value != *usual++ || Spelled<T>) line[name] = std::move(value);
+    if (Spelled<T> || !IsWrittenAs(member, usual->second)) members.emplace_back(name, ToJson(member));
+    ++usual;
   });
   return DumpJson(line);
 }

@@ -92,7 +92,7 @@ LogText AbridgeLog(string_view text, const Plan& plan, size_t budget) {
   return {writer.Take(), cuts.StatusOf("")};
 }
 
-KeptTurns AbridgeTurns(std::vector<Turn>& turns, size_t budget) {
+KeptTurns AbridgeTurns(std::vector<Turn> turns, size_t budget) {
   constexpr size_t kBytesEach = 160;
   absl::flat_hash_set<string_view> refused;
 
@@ -106,7 +106,7 @@ KeptTurns AbridgeTurns(std::vector<Turn>& turns, size_t budget) {
   const size_t stride = 1 + (turns.size() * kBytesEach / budget);
   absl::flat_hash_set<string_view> sampled;
   sampled.reserve(turns.size() / stride);
-  KeptTurns kept;
+  std::vector<size_t> places;
   size_t spent = 0;
   Cuts cuts;
   Turn unstated;  // the changes in turns that were left out
@@ -131,10 +131,11 @@ KeptTurns AbridgeTurns(std::vector<Turn>& turns, size_t budget) {
     turn.version.swap(unstated.version);
     turn.cwd.swap(unstated.cwd);
     spent += kBytesEach + turn.output.size() + turn.command.size();
-    kept.turns.push_back(turn);
+    places.push_back(i);
   }
-  kept.turns.shrink_to_fit();
-  kept.status = cuts.StatusOf("");
+  KeptTurns kept{.status = cuts.StatusOf("")};
+  kept.turns.reserve(places.size());
+  for (const size_t place : places) kept.turns.push_back(std::move(turns[place]));
   return kept;
 }
 

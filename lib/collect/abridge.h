@@ -20,6 +20,6 @@ struct KeptTurns {
 
 // A turn has a version or a folder only where that changes. Past `budget` bytes, uneventful
 // ones are thinned out.
-KeptTurns AbridgeTurns(std::vector<Turn>& turns, size_t budget);
+KeptTurns AbridgeTurns(std::vector<Turn> turns, size_t budget);
 
 }  // namespace sbdiag

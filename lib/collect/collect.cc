@@ -201,7 +201,7 @@ absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, cons
   if (absl::Status status = ResolveWindow(plan); !status.ok()) return status;
 
   RunRound(1, std::make_shared<Plan>(plan), sources);
-  const ReadOptions options{.zone = plan.zone};
+  const ReadOptions options{.zone = plan.zone, .context = false};
   EvidenceBuilder builder(*plan.lexicon, options);
   ReadInto(builder, sources);
   const size_t read = sources.size();

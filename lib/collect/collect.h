@@ -19,11 +19,11 @@ absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, cons
 // Takes out what the sources tell of folders and sessions that have no part in any failure.
 void HideUnrelatedNames(const Evidence& evidence, Collection& collection);
 
-// Redacts the files, their names and the manifest.
-void RedactBundle(Bundle& bundle, Redactor& redactor);
+// The files, their names and the manifest, redacted.
+Bundle RedactedBundle(Collection collection, Redactor& redactor);
 
-// Redacts, packs and writes a bundle; see WritePrivateFile.
-absl::Status SaveBundle(Bundle& bundle, Redactor& redactor, const std::string& path, bool replace);
+// Packs and writes a bundle; see WritePrivateFile.
+absl::Status SaveBundle(Bundle& bundle, const std::string& path, bool replace);
 
 // What the sources show, but for the system's log.
 Evidence ReadSources(const std::vector<CollectedSource>& sources, const Vocabulary& vocabulary, absl::TimeZone zone);

@@ -53,9 +53,9 @@ class JournalCollector {
     Facts sessions;
     for (auto& [key, kept] : sessions_) {
       sessions.emplace_back(kept.session);
-      if (kept.turns.empty()) continue;
-      CollectedSource source =
-          MakeSource(absl::StrCat("sessions/", key, "/journal.jsonl"), SourceKind::kTranscript, std::move(kept.turns));
+      if (kept.policies.empty() && kept.turns.empty()) continue;
+      CollectedSource source = MakeTranscript(absl::StrCat("sessions/", key, "/journal.jsonl"),
+                                              std::move(kept.policies), std::move(kept.turns));
       source.entry.account = kept.session.account;
       source.entry.session = kept.session.id;
       queue_.Add(std::move(source));
@@ -67,7 +67,8 @@ class JournalCollector {
  private:
   struct Kept {
     Session session;
-    Facts turns;
+    Facts policies;
+    std::vector<Turn> turns;
   };
 
   absl::Status ReadEntry(absl::Time time, string_view text) {
@@ -92,11 +93,12 @@ class JournalCollector {
     const Policy* policy = kept.session.PolicyAt(time);
     const bool has_policy = policy != nullptr && policy->recorded && policy->writes_restricted.has_value();
     const bool has_failure = absl::c_any_of(plan_.so_far.failures, [&](const Failure& failure) {
-      return failure.session == then.Key() && failure.time && absl::AbsDuration(*failure.time - time) < kSameMoment &&
+      return then.HasKey(failure.session) && failure.time && absl::AbsDuration(*failure.time - time) < kSameMoment &&
              !failure.call_id.empty() && failure.by_agent != "unfinished";
     });
 
-    Facts turns;
+    Facts policies;
+    std::vector<Turn> turns;
     for (size_t i = 2; i < lines.size(); ++i) {
       const absl::StatusOr<JsonValue> fact = json_.Parse(lines[i]);
       if (!fact.ok()) return absl::DataLossError(absl::StrCat("line ", i + 1, " is ", fact.status().message()));
@@ -104,12 +106,14 @@ class JournalCollector {
       const string_view kind = (*fact)["fact"].Text();
       const std::optional<Fact> read = ReadFact(*fact);
       if (!read) continue;
-      if ((kind == Policy::kKind && !has_policy) || (kind == Turn::kKind && !has_failure)) turns.push_back(*read);
+      if (kind == Policy::kKind && !has_policy) policies.push_back(*read);
+      if (kind == Turn::kKind && !has_failure) turns.push_back(std::get<Turn>(*read));
       const bool of_path = OneOf(kind, {PathState::kKind, Mount::kKind, Probe::kKind});
       if ((kind == Process::kKind || (of_path && !FailedSince(time, (*fact)["path"].Text()))) &&
           seen_.emplace(lines[i]).second)
         state_.push_back(*read);
     }
+    kept.policies.insert(kept.policies.begin(), policies.begin(), policies.end());
     kept.turns.insert(kept.turns.begin(), turns.begin(), turns.end());
     return absl::OkStatus();
   }

@@ -28,7 +28,7 @@ absl::Status VisitLines(const Descriptor& file, int64_t from, int64_t to, int64_
                         absl::FunctionRef<bool(string_view)> visit) {
   FileStream stream(file, std::max<int64_t>(from - 1, 0), to);
   bool whole = from == 0;  // whether the first line in hand is
-  std::string buffer(static_cast<size_t>(std::min<int64_t>(to - from + 2, 1 << 17)), '\0');
+  std::string buffer(static_cast<size_t>(std::min<int64_t>(to - from + 2, 1 << 16)), '\0');
   size_t held = 0;
   while (const size_t got = stream.Read(buffer.data() + held, buffer.size() - held)) {
     string_view rest(buffer.data(), held + got);
@@ -37,7 +37,7 @@ absl::Status VisitLines(const Descriptor& file, int64_t from, int64_t to, int64_
       rest.remove_prefix(end + 1);
     }
     held = rest.size();
-    std::memmove(buffer.data(), rest.data(), held);
+    if (rest.data() != buffer.data()) std::memmove(buffer.data(), rest.data(), held);
     if (held == buffer.size()) buffer.resize(2 * held);
   }
   const string_view last(buffer.data(), held);

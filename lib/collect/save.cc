@@ -1,6 +1,9 @@
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
+#include "lib/bundle/fact_lines.h"
 #include "lib/collect/collect.h"
+#include "lib/facts/to_json.h"
 #include "lib/host/deadline.h"
 #include "lib/io/output_file.h"
 #include "lib/privacy/secrets.h"
@@ -43,6 +46,32 @@ void HideMasks(std::vector<std::string>& arguments) {
   }
 }
 
+// Each text that the turns hold, once, as their lines would spell it.
+std::string TextsOf(std::vector<Turn>& turns) {
+  absl::flat_hash_set<string_view> seen;
+  Json texts = Json::array();
+  ForEachText(turns, [&](const char* /*name*/, const std::string& text) {
+    if (!text.empty() && seen.insert(text).second) texts.push_back(text);
+  });
+  return DumpJson(texts);
+}
+
+using NamedTexts = std::vector<std::pair<const char*, std::string*>>;
+
+NamedTexts TextsThatMayChange(std::vector<Turn>& turns, const Redactor::Test& may_change) {
+  absl::flat_hash_set<string_view> plain;
+  NamedTexts texts;
+  ForEachText(turns, [&](const char* name, std::string& text) {
+    if (text.empty() || plain.contains(text)) return;
+    if (may_change(ToUtf8(text))) {
+      texts.emplace_back(name, &text);
+    } else {
+      plain.insert(text);
+    }
+  });
+  return texts;
+}
+
 }  // namespace
 
 void HideUnrelatedNames(const Evidence& evidence, Collection& collection) {
@@ -51,7 +80,7 @@ void HideUnrelatedNames(const Evidence& evidence, Collection& collection) {
     ManifestEntry& entry = source.entry;
     const bool troubled =
         entry.session.empty() || unrelated.HadTrouble(absl::StrCat(entry.account, "/", entry.session));
-    for (Fact& fact : source.facts) unrelated.Hide(fact, troubled);
+    for (Fact& fact : source.facts) unrelated.Hide(fact);
     for (Turn& turn : source.turns) {
       if (!troubled) unrelated.HideIn(turn);
     }
@@ -61,15 +90,20 @@ void HideUnrelatedNames(const Evidence& evidence, Collection& collection) {
   }
 }
 
-void RedactBundle(Bundle& bundle, Redactor& redactor) {
+Bundle RedactedBundle(Collection collection, Redactor& redactor) {
+  // Turns are most of a bundle, and their lines are mostly keys and times. So they are redacted before they are
+  // written.
+  const size_t files = collection.sources.size();
+  std::vector<std::vector<Turn>> turns(files);
+  for (size_t i = 0; i < files; ++i) turns[i].swap(collection.sources[i].turns);
+  Bundle bundle = ToBundle(std::move(collection));
   Manifest& manifest = bundle.manifest;
   HideMasks(manifest.arguments);
   if (redactor.aliases()) {
     LearnNames(bundle, redactor);
     redactor.LearnFields(manifest);
-    const std::vector<FoundNames> found =
-        MapInParallel<FoundNames>(bundle.contents.size(), [&](size_t i) { return FindNames(bundle.contents[i]); });
-    for (size_t i = 0; i < found.size(); ++i) redactor.Learn(bundle.contents[i], found[i]);
+    const auto find = [&](size_t i) { return FindNames(bundle.contents[i] + TextsOf(turns[i])); };
+    for (const FoundNames& found : MapInParallel<FoundNames>(files, find)) redactor.Learn(found);
   }
   std::vector<Source> losses;
   redactor.cuts().Mark(losses);
@@ -78,14 +112,22 @@ void RedactBundle(Bundle& bundle, Redactor& redactor) {
                                 "Those names have no alias. Hide them with --mask before you share the bundle."});
   }
   redactor.ApplyToFields(manifest);
-  for (std::string& content : bundle.contents) content = redactor.ApplyToLines(content);
+  const Redactor::Test may_change = redactor.MayChange();
+  const std::vector<NamedTexts> texts =
+      MapInParallel<NamedTexts>(files, [&](size_t i) { return TextsThatMayChange(turns[i], may_change); });
+  for (size_t i = 0; i < files; ++i) {
+    bundle.contents[i] = redactor.ApplyToLines(bundle.contents[i]);
+    for (const auto& [name, text] : texts[i]) *text = redactor.ApplyToField(name, ToUtf8(*text));
+  }
+  bundle.contents =
+      MapInParallel<std::string>(files, [&](size_t i) { return bundle.contents[i] + FactLines(turns[i]); });
   bundle.contents.resize(manifest.sources.size());
   manifest.aliased = redactor.aliases();
   for (const ManifestEntry& entry : manifest.sources) manifest.keep_text |= entry.keep_text;
+  return bundle;
 }
 
-absl::Status SaveBundle(Bundle& bundle, Redactor& redactor, const std::string& path, bool replace) {
-  RedactBundle(bundle, redactor);
+absl::Status SaveBundle(Bundle& bundle, const std::string& path, bool replace) {
   return WritePrivateFile(
       path, [&](ByteSink sink) { return PackBundle(bundle, path, sink); },
       replace ? Existing::kReplace : Existing::kKeep);

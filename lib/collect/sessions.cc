@@ -22,11 +22,19 @@ constexpr size_t kBudgetForAll = size_t{8} << 20;
 
 using Databases = std::map<std::string, SessionRows>;  // by path
 
-// Empties `value` if it is no change from `last`.
-void KeepIfNew(std::string& value, std::string& last) {
-  if (value == last) std::string().swap(value);
-  if (!value.empty()) last = value;
-}
+// Something that a kept turn states only where it has changed.
+class Standing {
+ public:
+  void Pass(std::string& stated, bool kept) {
+    if (!stated.empty() && stated != value_) std::tie(value_, told_) = std::pair(stated, false);
+    stated.clear();
+    if (kept && !std::exchange(told_, true)) stated = value_;
+  }
+
+ private:
+  std::string value_;
+  bool told_ = true;
+};
 
 class TranscriptCollector : public MemberVisitor {
  public:
@@ -53,13 +61,11 @@ class TranscriptCollector : public MemberVisitor {
     AddBackgroundOutput();
     // The record that named the folder may lie before the window, or in another file.
     if (!turns_.empty() && turns_[0].cwd.empty()) turns_[0].cwd = session_.cwd;
-    KeptTurns kept = AbridgeTurns(turns_, budget);
+    Facts policies = turns_.empty() ? Facts() : FactsOf(policies_);
+    KeptTurns kept = AbridgeTurns(std::move(turns_), budget);
     absl::Status status = reducer_.status();
     for (const absl::Status& other : {kept.status, status_, reducer_.cuts().StatusOf("")}) status.Update(other);
-    CollectedSource source = MakeSource(name, found.kind, turns_.empty() ? Facts() : FactsOf(policies_), status);
-    source.turns = std::move(kept.turns);
-    if (!source.empty()) source.entry.status = StatusFor(status);
-    return source;
+    return MakeTranscript(name, std::move(policies), std::move(kept.turns), status);
   }
 
   absl::Status OnMember(const std::string& name, ByteStream& bytes) override {
@@ -101,10 +107,10 @@ class TranscriptCollector : public MemberVisitor {
     session_.TakeName(events.name);
     for (Turn& turn : events.turns) {
       Note(turn);
-      if (!plan_.window.Holds(turn.time)) continue;
-      KeepIfNew(turn.version, version_);
-      KeepIfNew(turn.cwd, cwd_);
-      turns_.push_back(std::move(turn));
+      const bool wanted = plan_.window.Holds(turn.time);
+      version_.Pass(turn.version, wanted);
+      cwd_.Pass(turn.cwd, wanted);
+      if (wanted) turns_.push_back(std::move(turn));
     }
     for (Policy& policy : events.policies) {
       if (policy.time <= plan_.window.since) policies_.clear();
@@ -149,8 +155,8 @@ class TranscriptCollector : public MemberVisitor {
   JsonReader json_;
   std::vector<Turn> turns_;
   When opened_;  // the time of the file's first record
-  std::string version_;
-  std::string cwd_;
+  Standing version_;
+  Standing cwd_;
   std::vector<Policy> policies_;
   absl::Status status_;
 };

@@ -17,7 +17,7 @@ constexpr Cap kPaths{1'000, PathState::kKind, "path"};
 constexpr int64_t kMacSegmentSlots = 32;
 
 const Session* FindSession(const Evidence& evidence, string_view key) {
-  const auto found = absl::c_find_if(evidence.sessions, [&](const Session& session) { return session.Key() == key; });
+  const auto found = absl::c_find_if(evidence.sessions, [&](const Session& session) { return session.HasKey(key); });
   return found == evidence.sessions.end() ? nullptr : &*found;
 }
 

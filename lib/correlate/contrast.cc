@@ -75,10 +75,11 @@ Sessions OnMixedHosts(const Sessions& sessions) {
 
 // What a runner does depends on all of its command line, of which only a number may be known.
 std::string ProgramOf(const Command& command) {
-  const std::vector<string_view> words = Words(command.text);
-  if (!words.empty() &&
-      !OneOf(words[0], {"python", "python3", "node", "sh", "bash", "zsh", "npm", "uv", "make", "cargo", "go"}))
-    return std::string(words[0]);
+  const string_view text = Trim(command.text);
+  const string_view first = text.substr(0, text.find(' '));
+  if (!first.empty() &&
+      !OneOf(first, {"python", "python3", "node", "sh", "bash", "zsh", "npm", "uv", "make", "cargo", "go"}))
+    return std::string(first);
   return command.variant == 0 ? command.text : absl::StrCat(command.origin.source, ":", command.variant);
 }
 

@@ -58,7 +58,7 @@ class Lives {
         if (const absl::Duration gap = HandOverGap(session, *start.LastSign(), *start.started); gap < least)
           std::tie(best, least) = std::pair(&session, gap);
       }
-      const auto failed = [&](const Failure& failure) { return failure.session == start.Key() && !failure.IsWeak(); };
+      const auto failed = [&](const Failure& failure) { return start.HasKey(failure.session) && !failure.IsWeak(); };
       // One that was refused and led to no session is all that there is of a session.
       if (best == nullptr && absl::c_any_of(evidence_.failures, failed)) continue;
       if (best != nullptr && best->started < *start.started) best->restarts.push_back(*start.started);

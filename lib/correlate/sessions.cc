@@ -30,6 +30,19 @@ std::vector<Interval> ActiveStretches(const Session& session, const std::optiona
   return stretches;
 }
 
+bool IsOfAnotherDay(const Session& session, const OnsetWindow& window) {
+  const auto near = [&](const Activity& log) {
+    return absl::c_any_of(window, [&](const Spell& spell) {
+      const auto next =
+          absl::c_partition_point(log.beats, [&](const Beat& beat) { return beat.time <= spell.onset - kSameDay; });
+      return next != log.beats.end() &&
+             next->time < std::max(spell.last_seen, spell.recovery.value_or(spell.last_seen)) + kSameDay;
+    });
+  };
+  return absl::c_any_of(session.logs, [](const Activity& log) { return !log.beats.empty(); }) &&
+         absl::c_none_of(session.logs, near);
+}
+
 SessionOutcome Describe(const Evidence& evidence, const Session& session, absl::Time onset) {
   SessionOutcome outcome{.id = session.id,
                          .account = session.account,
@@ -129,10 +142,15 @@ Bystanders::Bystanders(const Evidence& evidence) : evidence_(evidence) {
 }
 
 SessionOutcome Bystanders::Describe(const Session& session, const Incident& incident) const {
+  SessionOutcome outcome = Judge(session, incident);
+  outcome.active = ActiveStretches(session, std::nullopt);
+  return outcome;
+}
+
+SessionOutcome Bystanders::Judge(const Session& session, const Incident& incident) const {
   const absl::Time first = incident.onset.first.value_or(absl::UnixEpoch());
   const absl::Time last = incident.onset.last.value_or(first);
   SessionOutcome outcome = sbdiag::Describe(evidence_, session, first);
-  outcome.active = ActiveStretches(session, std::nullopt);
   const absl::Time end = std::max(incident.recovery.value_or(incident.last_seen.value_or(last)), last);
   // It must outlast the onset window, or it may be a session that was hit and fell silent.
   const absl::Time from = last + std::min(kOnsetWindow, (end - last) / 2);
@@ -177,20 +195,16 @@ void DescribeSessions(const Evidence& evidence, const OnsetWindow& window, Episo
   incident.sessions.clear();
   const Bystanders bystanders(evidence);
   for (const Session& session : evidence.sessions)
-    incident.sessions.push_back(affected.contains(&session) ? affected[&session]
-                                                            : bystanders.Describe(session, incident));
+    incident.sessions.push_back(affected.contains(&session) ? affected[&session] : bystanders.Judge(session, incident));
   DiscountSharedConfinement(evidence, incident);
   // A session of another day is no part of the story.
-  std::erase_if(incident.sessions, [&](const SessionOutcome& session) {
-    const auto near = [&](const Interval& active) {
-      return absl::c_any_of(window, [&](const Spell& spell) {
-        return active.to > spell.onset - kSameDay &&
-               active.from < std::max(spell.last_seen, spell.recovery.value_or(spell.last_seen)) + kSameDay;
-      });
-    };
-    return session.state == State::kUnknown && !session.pid && !session.active.empty() &&
-           absl::c_none_of(session.active, near);
-  });
+  std::vector<SessionOutcome> all = std::exchange(incident.sessions, {});
+  for (size_t i = 0; i < all.size(); ++i) {
+    const Session& session = evidence.sessions[i];
+    if (all[i].state == State::kUnknown && !all[i].pid && IsOfAnotherDay(session, window)) continue;
+    if (all[i].state != State::kAffected) all[i].active = ActiveStretches(session, std::nullopt);
+    incident.sessions.push_back(std::move(all[i]));
+  }
 }
 
 }  // namespace sbdiag

@@ -24,6 +24,8 @@ class Bystanders {
 
   // Unaffected if it was seen working during the incident, else unknown.
   SessionOutcome Describe(const Session& session, const Incident& incident) const;
+  // The same, without the stretches in which it was active.
+  SessionOutcome Judge(const Session& session, const Incident& incident) const;
 
  private:
   const Evidence& evidence_;

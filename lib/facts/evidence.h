@@ -104,7 +104,7 @@ struct Evidence {
   // Null when none is known.
   const Session* SessionOf(const Failure& failure) const {
     for (const Session& session : sessions) {
-      if (failure.session.empty() ? session.launched : session.Key() == failure.session) return &session;
+      if (failure.session.empty() ? session.launched : session.HasKey(failure.session)) return &session;
     }
     return nullptr;
   }

@@ -173,7 +173,11 @@ struct Session {
     }
     return found;
   }
-  std::string Key() const { return absl::StrCat(account, "/", id); }
+  static std::string KeyOf(string_view account, string_view id) { return absl::StrCat(account, "/", id); }
+  std::string Key() const { return KeyOf(account, id); }
+  bool HasKey(string_view key) const {
+    return key.size() == account.size() + 1 + id.size() && absl::EndsWith(key, id) && key == Key();
+  }
   static void Fields(auto& self, auto&& field) {
     field("id", self.id);
     field("account", self.account);

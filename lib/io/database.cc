@@ -110,9 +110,11 @@ class LoneFileSystem {
 
 absl::Status Database::Query(const char* statement, const std::vector<std::string>& arguments,
                              const std::function<void(const Row&)>& visit) const {
+  // Its statistics put every allocation of every thread behind one lock.
+  [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const LoneFileSystem system(*this);
   sqlite3* handle = nullptr;
-  int result = sqlite3_open_v2("database", &handle, SQLITE_OPEN_READONLY, system.name());
+  int result = sqlite3_open_v2("database", &handle, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, system.name());
   const std::unique_ptr<sqlite3, decltype(&sqlite3_close)> connection(handle, sqlite3_close);
   sqlite3_stmt* rows = nullptr;
   if (result == SQLITE_OK) {
@@ -123,7 +125,7 @@ absl::Status Database::Query(const char* statement, const std::vector<std::strin
     sqlite3_progress_handler(handle, 500'000'000, [](void*) { return 1; }, nullptr);
     sqlite3_exec(handle,
                  "PRAGMA locking_mode = EXCLUSIVE; PRAGMA temp_store = MEMORY; PRAGMA trusted_schema = OFF; "
-                 "PRAGMA cell_size_check = ON",
+                 "PRAGMA cell_size_check = ON; PRAGMA cache_size = 32",
                  nullptr, nullptr, nullptr);
     result = sqlite3_prepare_v2(handle, statement, -1, &rows, nullptr);
   }
@@ -133,8 +135,7 @@ absl::Status Database::Query(const char* statement, const std::vector<std::strin
   if (result == SQLITE_OK) {
     int index = 0;
     for (const std::string& argument : arguments) sqlite3_bind_text(rows, ++index, argument.c_str(), -1, nullptr);
-    while ((result = sqlite3_step(rows)) == SQLITE_ROW) {
-      Row row;
+    for (Row row; (result = sqlite3_step(rows)) == SQLITE_ROW; row.clear()) {
       for (int column = 0; column < sqlite3_column_count(rows); ++column) {
         const auto* text = static_cast<const char*>(sqlite3_column_blob(rows, column));
         row.emplace_back(text, static_cast<size_t>(sqlite3_column_bytes(rows, column)));

@@ -85,7 +85,7 @@ std::vector<std::string> ShellCommand::Stage::Kept(bool in_outline, string_view 
       const string_view program = BaseName(text);
       const std::string path = in_outline ? KeptValue(text, false, "") : kLeftOut;
       kept[i] = path != kLeftOut || !kProgram.Matches(program) ? path : std::string(program);
-      subcommand_due = HasSubcommands(program);
+      subcommand_due = in_outline && HasSubcommands(program);
       next_program = Wrapped(i);
     } else if (!in_outline) {
       continue;

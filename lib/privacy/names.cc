@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "lib/agents/agent.h"
@@ -91,6 +92,16 @@ void FindHosts(string_view text, FoundNames& found) {
 
 }  // namespace
 
+const Pattern& CommandTag() {
+  static const Pattern kTag(R"(CMD64_([A-Za-z0-9+/=\\]+))");
+  return kTag;
+}
+
+std::string DecodeTag(const Match& tag) {
+  std::string command;
+  return absl::Base64Unescape(absl::StrReplaceAll(tag[1], {{"\\", ""}}), &command) ? command : "";
+}
+
 FoundNames FindNames(string_view text) {
   static const Pattern kAccount(R"(/\.(([a-z]+)[-_](\w[\w.-]*?))(?:\.json|\.lock)?(?:$|[^\w.-]))");
   static const Pattern kProgram(R"((?:/s?bin/([a-z][\w-]*)|\b([a-z][a-z0-9]*)\.sock)(?:$|[^\w./-]))");
@@ -102,6 +113,7 @@ FoundNames FindNames(string_view text) {
       found.accounts.push_back(account.Text(1));
   }
   for (const Match& program : kProgram.FindAll(text)) found.programs.emplace_back(program.Any());
+  for (const Match& tag : CommandTag().FindAll(text)) found.tagged.push_back(DecodeTag(tag));
   return found;
 }
 

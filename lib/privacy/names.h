@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "lib/text/strings.h"
+#include "lib/text/pattern.h"
 
 namespace sbdiag {
 
@@ -15,7 +15,13 @@ struct FoundNames {
   std::vector<std::string> domains;   // names that only a private network resolves
   std::vector<std::string> accounts;  // agents' folders with a label of the user's, as "claude-LABEL"
   std::vector<std::string> programs;  // these name nobody, though a user may be named after one
+  std::vector<std::string> tagged;    // commands, which may hold more names
 };
+
+// The tag by which sandbox-runtime ties a denial to its command, which it holds in base64.
+const Pattern& CommandTag();
+// Empty when the payload is cut short or is not base64.
+std::string DecodeTag(const Match& tag);
 
 FoundNames FindNames(string_view text);
 

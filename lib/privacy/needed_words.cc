@@ -15,7 +15,7 @@ using WordSet = absl::flat_hash_set<string_view>;
 
 // What the readers make of `text`, less its wording, in a form that is only good for comparing.
 std::string FactsOfText(string_view text, TextMode mode, const Lexicon& lexicon) {
-  const ReadOptions options;
+  const ReadOptions options{.context = false};
   EvidenceBuilder builder(lexicon, options);
   TextReader reader(builder, mode, {});
   reader.ReadText(text);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_split.h"
 #include "lib/text/paths.h"
 #include "lib/text/pattern.h"
@@ -54,29 +55,27 @@ constexpr const char* kPlainWords =
     "with without won worker working would writable write writing written you your ";
 
 bool IsListedWord(string_view word) {
-  static const std::vector<string_view> kSorted = [] {
-    std::vector<string_view> words = Words(kPlainWords);
-    std::sort(words.begin(), words.end());
-    return words;
+  static const auto& kWords = *[] {
+    const std::vector<string_view> words = Words(kPlainWords);
+    return new absl::flat_hash_set<string_view>(words.begin(), words.end());
   }();
-  const std::string lower = absl::AsciiStrToLower(word);
-  return std::binary_search(kSorted.begin(), kSorted.end(), string_view(lower));
+  return kWords.contains(absl::AsciiStrToLower(word));
 }
 
 }  // namespace
 
 std::vector<string_view> WordsOfMessage(string_view text) {
   static const Pattern kWord(R"re(\\u[0-9A-Fa-f]{4}|\\.|\x1b\[[0-9;]*m|)re"
-                             R"re(((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.:+Z-]*|[^\s'"`,:;=()\[\]{}<>\\]+))re");
+                             R"re((?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[\d.:+Z-]*|[^\s'"`,:;=()\[\]{}<>\\]+)re");
   std::vector<string_view> words;
-  for (const Match& word : kWord.FindAll(text)) {
-    const bool address = absl::StartsWith(word[1], "//") || (!IsRooted(word[1]) && absl::StrContains(word[1], '@'));
-    if (address) {
-      // Its user, its host and each part of its path stand by themselves.
-      for (const string_view part : absl::StrSplit(word[1], absl::ByAnyChar("/@?&#"), absl::SkipEmpty()))
+  for (const string_view word : kWord.Texts(text)) {
+    if (word[0] == '\\' || absl::StartsWith(word, "\x1b[")) continue;
+    if (absl::StartsWith(word, "//") || (absl::StrContains(word, '@') && !IsRooted(word))) {
+      // An address's user, its host and each part of its path stand by themselves.
+      for (const string_view part : absl::StrSplit(word, absl::ByAnyChar("/@?&#"), absl::SkipEmpty()))
         words.push_back(part);
-    } else if (!word[1].empty()) {
-      words.push_back(word[1]);
+    } else {
+      words.push_back(word);
     }
   }
   return words;

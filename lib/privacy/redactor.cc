@@ -87,17 +87,6 @@ void RedactJson(Json& json, const std::string& key, Redactor& redactor) {
   }
 }
 
-const Pattern& CommandTag() {
-  static const Pattern kTag(R"(CMD64_([A-Za-z0-9+/=\\]+))");
-  return kTag;
-}
-
-// Empty when the payload is cut short or is not base64.
-std::string DecodeTag(const Match& tag) {
-  std::string command;
-  return absl::Base64Unescape(absl::StrReplaceAll(tag[1], {{"\\", ""}}), &command) ? command : "";
-}
-
 }  // namespace
 
 absl::StatusOr<Redactor> Redactor::Create(bool aliases, const std::vector<std::string>& masks) {
@@ -175,10 +164,10 @@ void Redactor::AddBundle(string_view file_name) {
 }
 
 void Redactor::Learn(string_view text) {
-  if (aliases_) Learn(text, FindNames(text));
+  if (aliases_ && !text.empty()) Learn(FindNames(text));
 }
 
-void Redactor::Learn(string_view text, const FoundNames& found) {
+void Redactor::Learn(const FoundNames& found) {
   programs_.insert(found.programs.begin(), found.programs.end());
   for (const std::string& user : found.users) AddUser(user);
   for (const std::string& slug : found.slugs) {
@@ -194,7 +183,7 @@ void Redactor::Learn(string_view text, const FoundNames& found) {
     if (!IsAlias(account.substr(label)) && !names_.contains(absl::AsciiStrToLower(account)) && HasRoomFor())
       AddName(account, absl::StrCat(account.substr(0, label), "account", ++counts_.accounts));
   }
-  for (const Match& tag : CommandTag().FindAll(text)) Learn(DecodeTag(tag));
+  for (const std::string& command : found.tagged) Learn(command);
 }
 
 void Redactor::Compile() {
@@ -278,7 +267,8 @@ std::string Redactor::ApplyOnce(string_view text) {
 }
 
 std::string Redactor::ApplyToField(string_view name, string_view text) {
-  if (NamesSecret(name) && !text.empty() && text != kMasked) {
+  if (text.empty()) return "";
+  if (NamesSecret(name) && text != kMasked) {
     ++counts_.secrets;
     return std::string(kMasked);
   }
@@ -301,10 +291,13 @@ std::string Redactor::ApplyToField(string_view name, string_view text) {
   return known != names_.end() ? known->second : Apply(text);
 }
 
-bool Redactor::MayChange(string_view text) {
+Redactor::Test Redactor::MayChange() {
   Compile();
-  return !masks_.empty() || MayHoldSecret(text) || absl::StrContains(text, "CMD64_") ||
-         absl::StrContains(text, "\\u") || (aliases_ && (AddressBook::MayHoldAddress(text) || any_name_.Matches(text)));
+  return [this](string_view text) {
+    return !masks_.empty() || MayHoldSecret(text) || absl::StrContains(text, "CMD64_") ||
+           absl::StrContains(text, "\\u") ||
+           (aliases_ && (AddressBook::MayHoldAddress(text) || any_name_.Matches(text)));
+  };
 }
 
 std::string Redactor::ApplyToLines(string_view text) {
@@ -318,13 +311,14 @@ std::string Redactor::ApplyToLines(string_view text) {
     result += DumpJson(json);
     return true;
   };
+  const Test may_change = MayChange();
   bool in_key = false;
   for (const string_view line : Lines(text)) {
     static const Pattern kKeyBody(R"((?:^|\s)[A-Za-z0-9+/=]{16,}\r?$|^[A-Za-z0-9+/=]+\r?$|-----END )");
     in_key = in_key && kKeyBody.Matches(line);
     if (in_key) {
       absl::StrAppend(&result, kMasked, "\n");
-    } else if (!MayChange(line)) {
+    } else if (!may_change(line)) {
       result.append(line.data(), line.size()).push_back('\n');
     } else if (!add_json(line)) {
       in_key = absl::StrContains(line, "PRIVATE KEY") && absl::StrContains(line, "-----BEGIN") &&

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -43,8 +44,12 @@ class Redactor {
   void AddBundle(string_view file_name);
   // Adds all that FindNames finds.
   void Learn(string_view text);
-  // For a redactor that gives aliases, and a text whose names were found beforehand.
-  void Learn(string_view text, const FoundNames& found);
+  // For a redactor that gives aliases.
+  void Learn(const FoundNames& found);
+
+  // False of a text that would be left as it is. Several threads may ask it, until the redactor learns another name.
+  using Test = std::function<bool(string_view)>;
+  Test MayChange();
 
   std::string Apply(string_view text);
   // For a file of lines, any of which may be JSON; those stay valid JSON.
@@ -67,7 +72,6 @@ class Redactor {
   bool IsOrdinary(const std::string& name) const;
   bool HasRoomFor();
   void Compile();
-  bool MayChange(string_view text);
 
   // `words` are views into `text`, in order.
   std::string Masked(string_view text, const std::vector<string_view>& words);

@@ -76,8 +76,9 @@ class RefusalFilter {
   Weight Weigh(string_view line) const {
     // A shell says this of an empty word that it was told to run.
     static const Pattern kEmptyProgram(R"(^\S+:\d+: permission denied:\s*$)");
-    if (!lexicon_.Mentions(line) || NamesPassingTest(CleanLine(line)) || (tests_ && IsTestSource(line)) ||
-        kEmptyProgram.Matches(line) || !(in_violations_ || command_.OwnsError(line, failed_) || IsAgentsAnswer(line)))
+    if (lexicon_.FirstTrouble(line) == kNowhere || NamesPassingTest(CleanLine(line)) ||
+        (tests_ && IsTestSource(line)) || kEmptyProgram.Matches(line) ||
+        !(in_violations_ || command_.OwnsError(line, failed_) || IsAgentsAnswer(line)))
       return Weight::kNothing;
     return WeighWords(line);
   }
@@ -191,14 +192,14 @@ class RefusalFilter {
 }  // namespace
 
 std::string RefusalLines(const CallOutput& output, const Lexicon& lexicon, Cuts& cuts, string_view source) {
-  size_t mention = lexicon.FirstMention(output.text);
+  size_t mention = lexicon.FirstTrouble(output.text);
   if (mention == kNowhere) return "";
   RefusalFilter filter(output, lexicon, cuts, source);
   if (filter.IsOfPassingTests()) return "";
   const string_view text = output.text;
   const size_t violations = text.find("<sandbox_violations>");
   for (size_t at = 0; at < text.size();) {
-    if (mention < at) mention = at + std::min(lexicon.FirstMention(text.substr(at)), text.size() - at);
+    if (mention < at) mention = at + std::min(lexicon.FirstTrouble(text.substr(at)), text.size() - at);
     // Lines that follow no refusal and mention nothing matter only as the line before one that does.
     if (const size_t next = violations >= at ? std::min(mention, violations) : at; filter.IsIdle() && next > at) {
       if (next == text.size()) break;

@@ -130,8 +130,8 @@ bool HintsAtSecret(string_view text) {
 
 bool MayHoldSecret(string_view text) {
   if (HintsAtSecret(text)) return true;
-  const std::vector<Match> words = LongWord().FindAll(text);
-  return std::any_of(words.begin(), words.end(), [](const Match& word) { return LooksRandom(word[0]); });
+  const std::vector<string_view> words = LongWord().Texts(text);
+  return std::any_of(words.begin(), words.end(), LooksRandom);
 }
 
 bool NamesSecret(string_view key) {

@@ -63,13 +63,20 @@ std::string UnrelatedNames::AliasPath(string_view path) {
 }
 
 void UnrelatedNames::HideIn(Turn& turn) {
-  for (std::string* path : {&turn.cwd, &turn.workdir, &turn.output_file}) *path = AliasPath(*path);
-  // The contrast asks only whether this session ran what failed in another.
-  std::vector<string_view> words = WordsOfMessage(turn.command);
-  std::erase_if(words, [&](string_view word) {
-    return absl::c_all_of(Split(word, '/'), [&](string_view name) { return IsKept(name); });
-  });
-  turn.command = LeaveOutWords(turn.command, words);
+  for (std::string* path : {&turn.cwd, &turn.workdir, &turn.output_file}) {
+    if (!path->empty()) *path = AliasPath(*path);
+  }
+  if (turn.command.empty()) return;
+  std::string& hidden = commands_[turn.command];
+  if (hidden.empty()) {
+    // The contrast asks only whether this session ran what failed in another.
+    std::vector<string_view> words = WordsOfMessage(turn.command);
+    std::erase_if(words, [&](string_view word) {
+      return absl::c_all_of(Split(word, '/'), [&](string_view name) { return IsKept(name); });
+    });
+    hidden = LeaveOutWords(turn.command, words);
+  }
+  turn.command = hidden;
 }
 
 void UnrelatedNames::HideIn(Policy& policy) {
@@ -94,8 +101,7 @@ void UnrelatedNames::HideIn(Setting& setting) {
   });
 }
 
-void UnrelatedNames::Hide(Fact& fact, bool troubled) {
-  if (auto* turn = std::get_if<Turn>(&fact); turn != nullptr && !troubled) HideIn(*turn);
+void UnrelatedNames::Hide(Fact& fact) {
   if (auto* policy = std::get_if<Policy>(&fact)) HideIn(*policy);
   if (auto* setting = std::get_if<Setting>(&fact)) HideIn(*setting);
   if (auto* location = std::get_if<Location>(&fact))

@@ -17,8 +17,7 @@ class UnrelatedNames {
   explicit UnrelatedNames(const Evidence& evidence);
 
   bool HadTrouble(const std::string& session_key) const { return troubled_.contains(session_key); }
-  // `troubled` tells whether a turn is of a session that had a failure.
-  void Hide(Fact& fact, bool troubled);
+  void Hide(Fact& fact);
   // For a turn of a session that had no failure.
   void HideIn(Turn& turn);
   std::string AliasPath(string_view path);
@@ -32,6 +31,7 @@ class UnrelatedNames {
   std::set<std::string> troubled_;
   std::set<std::string> kept_;  // names, in lower case
   std::map<std::string, size_t> aliases_;
+  NamedValues commands_;  // each as it has been hidden
 };
 
 }  // namespace sbdiag

@@ -4,6 +4,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "absl/container/inlined_vector.h"
 #include "re2/re2.h"
 
 namespace sbdiag {
@@ -17,6 +18,8 @@ class Pattern::Compiled {
     if (!Compile().ok()) throw std::logic_error(absl::StrCat("bad pattern: ", expression_->error()));
     return *expression_;
   }
+
+  bool IsAnchored() const { return source_[0] == '^' || absl::StrContains(string_view(source_).substr(0, 6), "\\A"); }
 
   const RE2& Compile() {
     std::call_once(once_, [this] {
@@ -55,7 +58,9 @@ bool Pattern::Matches(string_view text) const {
 Match Pattern::Find(string_view text, size_t from) const {
   if (!IsSet()) return {};
   const RE2& expression = compiled_->Get();
-  std::vector<re2::StringPiece> pieces(static_cast<size_t>(expression.NumberOfCapturingGroups()) + 1);
+  // Asked for the groups of an anchored pattern, RE2 starts with its slow engine, though most texts do not match.
+  if (compiled_->IsAnchored() && from == 0 && !Matches(text)) return {};
+  absl::InlinedVector<re2::StringPiece, 8> pieces(static_cast<size_t>(expression.NumberOfCapturingGroups()) + 1);
   if (!expression.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, pieces.data(),
                         static_cast<int>(pieces.size())))
     return {};
@@ -74,6 +79,18 @@ std::vector<Match> Pattern::FindAll(string_view text) const {
     if (!match[0].empty()) matches.push_back(std::move(match));
   }
   return matches;
+}
+
+std::vector<string_view> Pattern::Texts(string_view text) const {
+  std::vector<string_view> texts;
+  re2::StringPiece found;
+  for (size_t from = 0;
+       IsSet() && from < text.size() &&
+       compiled_->Get().Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, &found, 1);) {
+    from = static_cast<size_t>(found.data() - text.data()) + std::max<size_t>(found.size(), 1);
+    if (!found.empty()) texts.emplace_back(found.data(), found.size());
+  }
+  return texts;
 }
 
 string_view Pattern::Named(const Match& match, const std::string& name) const {

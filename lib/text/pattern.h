@@ -43,6 +43,8 @@ class Pattern {
   bool Matches(string_view text) const;
   Match Find(string_view text, size_t from = 0) const;
   std::vector<Match> FindAll(string_view text) const;
+  // The text of each match. Without the groups that takes a fraction of the time.
+  std::vector<string_view> Texts(string_view text) const;
   // The text of `(?P<name>...)` in a match of this pattern.
   string_view Named(const Match& match, const std::string& name) const;
   std::string Replace(string_view text, const std::function<std::string(const Match&)>& replacement) const;

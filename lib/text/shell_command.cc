@@ -168,9 +168,10 @@ class ShellCommand::Splitter {
       }
     }
     if (OneOf(word.redirect, {"<<", "<<-"})) document_ends_.push_back(word.text);
-    if (word.text == "esac") pattern_due_ = false;
+    if (OneOf(word.text, {"esac"})) pattern_due_ = false;
     pattern_due_ |=
-        word.text == "in" && stage_.words.size() >= 2 && stage_.words[stage_.words.size() - 2].text == "case";
+        OneOf(word.text, {"in"}) && stage_.words.size() >= 2 && stage_.words[stage_.words.size() - 2].text == "case";
+    if (stage_.words.empty()) stage_.words.reserve(8);
     stage_.words.push_back(std::move(word));
   }
 

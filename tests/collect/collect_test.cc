@@ -60,9 +60,8 @@ class MidSession : public testing::Test {
   }
 
   Report Diagnose() {
-    Bundle bundle = ToBundle(Collect(host, BuiltInRules().vocabulary, request).value());
     Redactor redactor = Redactor::Create(true, {}).value();
-    RedactBundle(bundle, redactor);
+    Bundle bundle = RedactedBundle(Collect(host, BuiltInRules().vocabulary, request).value(), redactor);
     return Analyze({Input::FromBytes("bundle.tar", PackBundle(bundle, "").value())}, BuiltInRules(), {}).value();
   }
 

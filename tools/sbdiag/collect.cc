@@ -101,9 +101,8 @@ int RunCollect(const CollectFlags& flags, const std::vector<std::string>& argume
   absl::StatusOr<Collection> collection = Collect(*host, rules->vocabulary, *request);
   progress.Clear();
   if (!collection.ok()) return UsageOrFailure(collection.status());
-  Bundle bundle = ToBundle(*std::move(collection));
-  if (const absl::Status saved = SaveBundle(bundle, *redactor, flags.output, flags.force); !saved.ok())
-    return Fail(saved);
+  Bundle bundle = RedactedBundle(*std::move(collection), *redactor);
+  if (const absl::Status saved = SaveBundle(bundle, flags.output, flags.force); !saved.ok()) return Fail(saved);
   const bool piped = flags.output == "/dev/stdout";
   const std::string summary =
       DescribeBundle(bundle, *redactor, flags.output, StyleFor(piped ? STDERR_FILENO : STDOUT_FILENO, flags.verbose));

@@ -37,9 +37,11 @@ absl::Status WriteOutcome(const RunFlags& flags, const RuleSet& rules, RunResult
         Explain(*result.collection, rules, ChooseFormat("", flags.report), {.verbose = flags.verbose}, flags.masks);
     status.Update(report.ok() ? WriteReport(flags.report, *report, flags.force) : report.status());
   }
-  Redactor redactor = *Redactor::Create(true, flags.masks);
-  Bundle bundle = ToBundle(*std::move(result.collection));
-  if (!flags.bundle.empty()) status.Update(SaveBundle(bundle, redactor, flags.bundle, flags.force));
+  if (!flags.bundle.empty()) {
+    Redactor redactor = *Redactor::Create(true, flags.masks);
+    Bundle bundle = RedactedBundle(*std::move(result.collection), redactor);
+    status.Update(SaveBundle(bundle, flags.bundle, flags.force));
+  }
   std::vector<std::string> written = {flags.report, flags.bundle};
   std::erase_if(written, [](const std::string& file) { return file.empty() || IsStreamName(file); });
   // A script sees nothing of ours after a command that passed.

@@ -183,7 +183,7 @@ HookOutcome ExamineCall(const std::shared_ptr<const LiveHost>& host, const RuleS
   const Facts processes = process ? FactsOf(*process) : Facts();
   session.policies = StatedPolicy(*host, lexicon, agent, account, call.transcript);
   CollectedSource transcript =
-      MakeSource("turns.jsonl", SourceKind::kTranscript, FactsOf(session.policies, events.turns));
+      MakeTranscript("turns.jsonl", FactsOf(session.policies), {events.turns.begin(), events.turns.end()});
   transcript.entry.account = session.account;
   transcript.entry.session = session.id;
   plan.survey.accounts = {account};
@@ -227,7 +227,7 @@ HookOutcome ExamineCall(const std::shared_ptr<const LiveHost>& host, const RuleS
   if (!collection.ok()) return {};
   Facts facts = FactsOf(account, session, processes, PolicyOfCall(evidence, now), events.turns);
   UnrelatedNames unrelated(ReadSources(collection->sources, rules.vocabulary, plan.zone));
-  for (Fact& fact : facts) unrelated.Hide(fact, true);
+  for (Fact& fact : facts) unrelated.Hide(fact);
   for (const CollectedSource& source : collection->sources) {
     if (source.entry.kind == SourceKind::kProbes || source.entry.kind == SourceKind::kPaths)
       facts = FactsOf(facts, source.facts);

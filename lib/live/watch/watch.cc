@@ -287,8 +287,8 @@ void Watch::StartBundle(WatchEvent& event) {
     here->Sleep(kLetControlsWork);
     Redactor redactor = request.redactor;
     absl::StatusOr<Collection> collection = Collect(host, vocabulary, request.collect);
-    Bundle bundle = ToBundle(collection.value_or(Collection()));
-    *saved = collection.ok() ? SaveBundle(bundle, redactor, path, false) : collection.status();
+    Bundle bundle = RedactedBundle(collection.value_or(Collection()), redactor);
+    *saved = collection.ok() ? SaveBundle(bundle, path, false) : collection.status();
     if (!saved->ok()) warn(*saved);
   });
   event.bundle_ready = Settle(bundling_, kWaitForBundle);

@@ -11,29 +11,30 @@ namespace sbdiag {
 
 Lexicon::Lexicon(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {
   for (const LineFormat& format : LineFormats()) {
-    for (const string_view literal : format.literals) Add(literal, -1, true);
+    for (const string_view literal : format.literals) Add(literal, -1, Weight::kFirm);
   }
   for (const Mechanism& mechanism : vocabulary.mechanisms) {
-    for (const std::string& literal : mechanism.sign.literals) Add(literal, -1, true);
+    for (const std::string& literal : mechanism.sign.literals) Add(literal, -1, Weight::kFirm);
   }
   int id = 0;
-  const auto add = [&](const Sign& sign, bool firm) {
-    for (const std::string& literal : sign.literals) Add(literal, id, firm);
+  const auto add = [&](const Sign& sign, Weight weight) {
+    for (const std::string& literal : sign.literals) Add(literal, id, weight);
     ++id;
   };
-  for (const Symptom& symptom : vocabulary.symptoms) add(symptom.sign, !symptom.weak);
-  for (const Tool& tool : vocabulary.tools) add(tool.sign, false);
+  for (const Symptom& symptom : vocabulary.symptoms) add(symptom.sign, symptom.weak ? Weight::kWeak : Weight::kFirm);
+  for (const Tool& tool : vocabulary.tools) add(tool.sign, Weight::kTool);
 }
 
-void Lexicon::Add(string_view literal, int id, bool firm) {
-  search_.Add(literal, id);
-  if (firm) firm_search_.Add(literal, id);
-  if (std::none_of(literal.begin(), literal.end(), [](char c) { return c == '"' || c == '\\' || (c > 0 && c < ' '); }))
-    return;
-  const std::string escaped =
-      absl::StrReplaceAll(literal, {{"\"", "\\\""}, {"\\", "\\\\"}, {"\t", "\\t"}, {"\r", "\\r"}, {"\n", "\\n"}});
-  search_.Add(escaped, -1);
-  if (firm) firm_search_.Add(escaped, -1);
+void Lexicon::Add(string_view literal, int id, Weight weight) {
+  const auto add = [&](string_view text, int as) {
+    search_.Add(text, as);
+    if (weight >= Weight::kWeak) trouble_search_.Add(text, as);
+    if (weight >= Weight::kFirm) firm_search_.Add(text, as);
+  };
+  add(literal, id);
+  if (absl::c_any_of(literal, [](char c) { return c == '"' || c == '\\' || (c > 0 && c < ' '); }))
+    add(absl::StrReplaceAll(literal, {{"\"", "\\\""}, {"\\", "\\\\"}, {"\t", "\\t"}, {"\r", "\\r"}, {"\n", "\\n"}}),
+        -1);
 }
 
 Lexicon::Signs Lexicon::FindSigns(string_view line, bool by_daemon) const {

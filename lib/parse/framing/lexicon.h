@@ -17,10 +17,9 @@ class Lexicon {
   const Vocabulary& vocabulary() const { return vocabulary_; }
   // False means that no parser and no rule would make a fact of this log message.
   bool Mentions(string_view text) const { return search_.Contains(text); }
-  // A position on the first line that it mentions, or kNowhere.
-  size_t FirstMention(string_view text) const { return search_.Locate(text); }
+  // A position on the first line that may be a failure or a denial, or kNowhere. A tool's name makes neither.
+  size_t FirstTrouble(string_view text) const { return trouble_search_.Locate(text); }
   // Like Mentions, for what a command printed. Where it surely passed, a tool's name or a weak symptom tells nothing.
-
   bool MayTellOfRefusal(string_view output, bool may_have_failed) const {
     return (may_have_failed ? search_ : firm_search_).Contains(output);
   }
@@ -34,10 +33,13 @@ class Lexicon {
   Signs FindSigns(string_view line, bool by_daemon = false) const;
 
  private:
-  void Add(string_view literal, int id, bool firm);
+  enum class Weight { kTool, kWeak, kFirm };
+
+  void Add(string_view literal, int id, Weight weight);
 
   const Vocabulary& vocabulary_;
   LiteralSearch search_;
+  LiteralSearch trouble_search_;
   LiteralSearch firm_search_;
 };
 

@@ -181,9 +181,8 @@ void EvidenceBuilder::NoteHost(string_view name, const std::string& source) {
 }
 
 Session& EvidenceBuilder::SessionNamed(const std::string& account, const std::string& id) {
-  Session session{.id = id, .account = account};
-  const auto [place, added] = session_index_.emplace(session.Key(), evidence_.sessions.size());
-  if (added) evidence_.sessions.push_back(std::move(session));
+  const auto [place, added] = session_index_.try_emplace(Session::KeyOf(account, id), evidence_.sessions.size());
+  if (added) evidence_.sessions.push_back({.id = id, .account = account});
   return evidence_.sessions[place->second];
 }
 

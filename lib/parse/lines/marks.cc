@@ -18,7 +18,7 @@ class MarkReader : public LineReader {
     if (message.signs != nullptr ? message.record.unified
                                  : !message.bare || state_.mode != TextMode::kTerminal || message.record.stamp)
       return false;
-    if (lines_ > kLinesSearchedForMarks) return false;
+    if (!IsSearching()) return false;
     const Match row = kListingRow.Find(message.text);
     const string_view writer = message.record.process;
     Note(absl::StrCat(state_.carrier, writer, writer.empty() ? "" : ": ", row ? row[0] : message.text),
@@ -27,6 +27,7 @@ class MarkReader : public LineReader {
   }
 
   void OnCommand() override {
+    if (!IsSearching()) return;
     std::vector<std::string> programs;
     for (Invocation& run : ShellCommand(state_.context.command).Invocations())
       programs.push_back(std::move(run.program));
@@ -34,6 +35,8 @@ class MarkReader : public LineReader {
   }
 
  private:
+  bool IsSearching() const { return state_.builder.options().context && lines_ <= kLinesSearchedForMarks; }
+
   // The first lines of a flood bear the marks of the rest. They are hints, so none that is missed hides a refusal.
   void Note(const std::string& line, const std::vector<std::string>& programs) {
     if (++lines_ > kLinesSearchedForMarks) return;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "absl/algorithm/container.h"
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/strip.h"
 #include "lib/text/pattern.h"
 
@@ -107,10 +108,27 @@ const Pattern& AnyCall() {
   return kPattern;
 }
 
+// Telling which of so many groups matched is slow, and messages use the same few words again and again.
+const Call* CallOfWords(string_view words) {
+  thread_local absl::flat_hash_map<std::string, const Call*> known;
+  if (known.size() > 1'000) known.clear();
+  const Call*& call = known[words];
+  if (call != nullptr) return call;
+  const Match match = AnyCall().Find(words);
+  return call = absl::c_find_if(
+             kCalls, [&](const Call& row) { return !match[static_cast<size_t>(&row - kCalls) + 1].empty(); });
+}
+
 const Call* CallOfProgram(string_view program) {
-  return absl::c_find_if(kCalls, [&](const Call& call) {
-    return absl::StrContains(call.programs, program) && absl::c_linear_search(Words(call.programs), program);
-  });
+  static const auto& kByProgram = *[] {
+    auto* calls = new absl::flat_hash_map<string_view, const Call*>;
+    for (const Call& call : kCalls) {
+      for (const string_view name : Words(call.programs)) calls->emplace(name, &call);
+    }
+    return calls;
+  }();
+  const auto found = kByProgram.find(program);
+  return found == kByProgram.end() ? std::end(kCalls) : found->second;
 }
 
 }  // namespace
@@ -123,11 +141,7 @@ void NameCall(string_view words, Failure& failure) {
   }
   const std::string text = absl::StrContains(words, "ead-only") ? kNoClue.Replace(words, " ") : std::string(words);
   const Call* best = std::end(kCalls);
-  for (const Match& match : AnyCall().FindAll(text)) {
-    for (const Call* call = kCalls; call < best; ++call) {
-      if (!match[static_cast<size_t>(call - kCalls) + 1].empty()) best = call;
-    }
-  }
+  for (const string_view mention : AnyCall().Texts(text)) best = std::min(best, CallOfWords(mention));
   if (best == std::end(kCalls)) best = CallOfProgram(failure.process);
   if (best == std::end(kCalls)) return;
   failure.call = best->name;
@@ -141,6 +155,6 @@ bool NamesItsOperand(string_view program) {
          (call != std::end(kCalls) && IsFileAccess(call->access) && call->access != Access::kExec);
 }
 
-bool IsCallName(string_view word) { return !word.empty() && AnyCall().Find(word)[0] == word; }
+bool IsCallName(string_view word) { return AnyCall().Texts(word) == std::vector{word}; }
 
 }  // namespace sbdiag

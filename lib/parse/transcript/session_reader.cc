@@ -31,13 +31,10 @@ void TurnReader::Read(const SessionEvents& events, int64_t line, const std::stri
                       const std::string& agent, EvidenceBuilder& builder) {
   if (!events.name.empty()) name_ = events.name;
   if (events.turns.empty() && events.policies.empty()) return;
-  builder_ = &builder;
-  if (id_.empty()) id_ = !file_.session.empty() ? file_.session : session_id;
-  if (id_.empty()) id_ = std::string(Stem(file_.source));
-  Session& session = builder.SessionNamed(file_.account, id_);
+  if (id_.empty() && file_.session.empty()) id_ = session_id;
+  Session& session = SessionAt(line, builder);
   if (session.agent.empty()) session.agent = agent;
   session.TakeName(std::exchange(name_, {}));
-  if (session.origin.source.empty()) session.origin = builder.At(file_.source, line);
   for (const Policy& policy : events.policies) {
     const bool same = !session.policies.empty() && session.policies.back().SameTerms(policy);
     if (!same && cuts().Admit(session.policies.size(), kPolicies, file_.source))
@@ -46,11 +43,26 @@ void TurnReader::Read(const SessionEvents& events, int64_t line, const std::stri
   for (const Turn& turn : events.turns) Read(turn, line, session);
 }
 
+void TurnReader::Read(const std::vector<Turn>& turns, int64_t first_line, EvidenceBuilder& builder) {
+  if (turns.empty()) return;
+  Session& session = SessionAt(first_line, builder);
+  for (const Turn& turn : turns) Read(turn, first_line++, session);
+}
+
+Session& TurnReader::SessionAt(int64_t line, EvidenceBuilder& builder) {
+  builder_ = &builder;
+  if (id_.empty()) id_ = file_.session.empty() ? std::string(Stem(file_.source)) : file_.session;
+  Session& session = builder.SessionNamed(file_.account, id_);
+  if (key_.empty()) key_ = session.Key();
+  if (session.origin.source.empty()) session.origin = builder.At(file_.source, line);
+  return session;
+}
+
 void TurnReader::Flush(EvidenceBuilder& builder) {
   if (!id_.empty())
     builder.SessionNamed(file_.account, id_)
         .logs.push_back({file_.source, file_.path, true, std::exchange(beats_, {})});
-  for (auto& open : calls_) open.second.command.reset();
+  for (auto& open : calls_) open.second.listed.reset();
 }
 
 void TurnReader::Read(const Turn& turn, int64_t line, Session& session) {
@@ -64,23 +76,26 @@ void TurnReader::Read(const Turn& turn, int64_t line, Session& session) {
 
   bool success = false;
   if (turn.type == TurnType::kCall) {
-    StartCall(turn, line, session.Key());
+    StartCall(turn, line);
   } else if (turn.type != TurnType::kNote) {
     success = EndCall(turn, line, session);
   }
+  if (!builder_->options().context) return;
   if (!cuts().Admit(beats_.size(), kTurns, file_.source)) beats_.pop_back();
   beats_.push_back({turn.time, static_cast<int32_t>(line), success});
 }
 
-void TurnReader::StartCall(const Turn& turn, int64_t line, const std::string& session) {
+void TurnReader::StartCall(const Turn& turn, int64_t line) {
   std::vector<Command>& commands = builder_->evidence().commands;
   if (calls_.size() >= kUnansweredCalls.most)
     cuts().Count(kUnansweredCalls, file_.source, static_cast<int64_t>(std::exchange(calls_, {}).size()));
-  OpenCall& call = calls_[turn.id] = {turn, std::nullopt};
-  if (!turn.shell || turn.command.empty() || !cuts().Admit(commands.size(), kCommands, file_.source)) return;
-  call.command = commands.size();
+  OpenCall& call = calls_[turn.id] = {turn.tool, turn.command, turn.shell, turn.background, turn.sandboxed};
+  if (!builder_->options().context || !turn.shell || turn.command.empty() ||
+      !cuts().Admit(commands.size(), kCommands, file_.source))
+    return;
+  call.listed = commands.size();
   commands.push_back({.text = turn.command,
-                      .session = session,
+                      .session = key_,
                       .start = turn.time,
                       .origin = builder_->At(file_.source, line),
                       .sandboxed = turn.sandboxed,
@@ -88,7 +103,8 @@ void TurnReader::StartCall(const Turn& turn, int64_t line, const std::string& se
 }
 
 bool TurnReader::EndCall(const Turn& turn, int64_t line, Session& session) {
-  auto [call, command] = calls_[turn.id];
+  OpenCall call = calls_[turn.id];
+  const std::optional<size_t> command = call.listed;
   // That it passes when it is let out of the sandbox shows nothing to be mended.
   const bool let_out = call.sandboxed == false;
   if (turn.sandboxed) call.sandboxed = turn.sandboxed;
@@ -99,7 +115,7 @@ bool TurnReader::EndCall(const Turn& turn, int64_t line, Session& session) {
   calls_.erase(turn.id);
   // A bundle may have the command in the call alone, and then does not say which calls mend others.
   if (!turn.command.empty()) call.command = turn.command;
-  const int64_t refusals = ReadFailures(call, turn, line, session.Key());
+  const int64_t refusals = turn.failed || turn.Refused() ? ReadFailures(call, turn, line) : 0;
   const bool success = turn.type == TurnType::kResult && !turn.failed && refusals == 0;
   if (turn.failed && !turn.Refused()) ++builder_->evidence().unexplained_calls;
   if (turn.unread && builder_->evidence().unread_calls++ == 0)
@@ -123,19 +139,19 @@ bool TurnReader::EndCall(const Turn& turn, int64_t line, Session& session) {
   return success;
 }
 
-int64_t TurnReader::ReadFailures(const Turn& call, const Turn& result, int64_t line, const std::string& session) {
+int64_t TurnReader::ReadFailures(const OpenCall& call, const Turn& result, int64_t line) {
   std::vector<Failure>& failures = builder_->evidence().failures;
   const size_t first_new = failures.size();
   const std::string cwd = result.workdir.empty() ? cwd_ : CleanPath(JoinPath(cwd_, result.workdir));
   const Failure common{.command = call.shell ? call.command : "",
-                       .session = session,
+                       .session = key_,
                        .time = result.time,
                        .origin = builder_->At(file_.source, line)};
   int64_t refusals = 0;
   if (!result.output.empty()) {
     TextReader reader(*builder_, TextMode::kToolOutput,
                       {.source = file_.source,
-                       .session = session,
+                       .session = key_,
                        .command = common.command,
                        .cwd = cwd,
                        .time = result.time,
@@ -184,11 +200,12 @@ void TurnReader::AddSilentFetch(Failure failure) {
   if (!failure.remote.empty()) builder_->AddFailure(std::move(failure));
 }
 
-void ReadTurns(const Facts& facts, const std::vector<Turn>& kept, const SessionFile& file, EvidenceBuilder& builder) {
+void ReadTurns(const Facts& policies, const std::vector<Turn>& kept, const SessionFile& file,
+               EvidenceBuilder& builder) {
   TurnReader turns(file);
   int64_t line = 0;
-  for (const Fact& fact : facts) turns.Read(EventsOf(fact), ++line, "", "", builder);
-  for (const Turn& turn : kept) turns.Read({.turns = {turn}}, ++line, "", "", builder);
+  for (const Fact& fact : policies) turns.Read(EventsOf(fact), ++line, "", "", builder);
+  turns.Read(kept, line + 1, builder);
   turns.Flush(builder);
 }
 

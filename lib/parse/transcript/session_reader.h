@@ -29,28 +29,35 @@ class TurnReader {
   // `session_id` and `agent` are those that the records so far state, if any.
   void Read(const SessionEvents& events, int64_t line, const std::string& session_id, const std::string& agent,
             EvidenceBuilder& builder);
+  void Read(const std::vector<Turn>& turns, int64_t first_line, EvidenceBuilder& builder);
   // Ends a part. The calls that are still open can be answered in the next, which may have another builder.
   void Flush(EvidenceBuilder& builder);
 
  private:
   struct OpenCall {
-    Turn turn;
-    std::optional<size_t> command;
+    std::string tool;
+    std::string command;
+    bool shell = false;
+    bool background = false;
+    std::optional<bool> sandboxed;
+    std::optional<size_t> listed;  // among the evidence's commands
   };
 
   Cuts& cuts() { return builder_->evidence().cuts; }
+  Session& SessionAt(int64_t line, EvidenceBuilder& builder);
   void Read(const Turn& turn, int64_t line, Session& session);
-  void StartCall(const Turn& turn, int64_t line, const std::string& session);
+  void StartCall(const Turn& turn, int64_t line);
   // Returns whether the call succeeded.
   bool EndCall(const Turn& turn, int64_t line, Session& session);
   // Returns how many of them are refusals for sure.
-  int64_t ReadFailures(const Turn& call, const Turn& result, int64_t line, const std::string& session);
+  int64_t ReadFailures(const OpenCall& call, const Turn& result, int64_t line);
   void AddSilentFetch(Failure failure);
 
   SessionFile file_;
   EvidenceBuilder* builder_ = nullptr;
   std::vector<Beat> beats_;
   std::string id_;
+  std::string key_;
   std::string name_;
   std::string version_;
   std::string cwd_;
@@ -60,7 +67,7 @@ class TurnReader {
 };
 
 // The turns and policies that a collector has kept.
-void ReadTurns(const Facts& facts, const std::vector<Turn>& kept, const SessionFile& file, EvidenceBuilder& builder);
+void ReadTurns(const Facts& policies, const std::vector<Turn>& kept, const SessionFile& file, EvidenceBuilder& builder);
 
 // An agent's own transcript, or a bundle's turns.
 absl::Status ReadTranscript(ByteStream& bytes, const SessionFile& file, EvidenceBuilder& builder);

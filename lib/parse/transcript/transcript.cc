@@ -15,6 +15,18 @@ constexpr Cap kAgentRefusals{20, Failure::kKind, "refusal of one call"};
 // A retry of an older refusal than these is not looked for.
 constexpr size_t kRememberedRefusals = 200;
 
+// The longest run of letters and digits in the actions that their command spells out.
+std::string TellingWord(const std::vector<std::string>& actions, string_view command) {
+  static const Pattern kRun("[A-Za-z0-9]+");
+  string_view longest;
+  for (const std::string& action : actions) {
+    for (const string_view run : kRun.Texts(action)) {
+      if (run.size() > longest.size() && absl::StrContains(command, run)) longest = run;
+    }
+  }
+  return std::string(longest);
+}
+
 }  // namespace
 
 std::vector<Policy> LastStatedPolicies(string_view lines, const Agent& agent, const Lexicon& lexicon) {
@@ -35,12 +47,19 @@ bool LooksLikeTranscript(string_view head) {
          LooksLikeAgentTranscript(head);
 }
 
+void TranscriptReducer::ChooseDialect(JsonValue record) {
+  const auto writer = absl::c_find_if(Agents(), [&](const Agent& agent) { return agent.wrote(record); });
+  if (writer != Agents().end()) agent_ = &*writer;
+  if (agent_->dialect == nullptr) return;
+  dialect_ = agent_->dialect();
+  dialect_->runs_no_command = [this](string_view id) {
+    const auto open = open_calls_.find(id);
+    return open != open_calls_.end() && !open->second.shell;
+  };
+}
+
 SessionEvents TranscriptReducer::Reduce(JsonValue record) {
-  if (dialect_ == nullptr) {
-    const auto writer = absl::c_find_if(Agents(), [&](const Agent& agent) { return agent.wrote(record); });
-    if (writer != Agents().end()) agent_ = &*writer;
-    if (agent_->dialect != nullptr) dialect_ = agent_->dialect();
-  }
+  if (dialect_ == nullptr) ChooseDialect(record);
   SessionEvents events;
   ++records_;
   if (dialect_ == nullptr || !dialect_->Read(record, events)) {
@@ -154,14 +173,17 @@ void TranscriptReducer::AddLateOutput(string_view output, Turn& result) {
 
 // Only here are the commands that passed still whole.
 void TranscriptReducer::NoteMends(const OpenCall& call, Turn& result) {
+  const auto may_repeat = [&](const RefusedCall& refused) { return absl::StrContains(call.subject, refused.word); };
   if (result.Refused()) {
     if (refused_.size() >= kRememberedRefusals) refused_.erase(refused_.begin());
-    refused_.push_back({result.id, result.time, call.Actions(result.output)});
-  } else if (!result.failed && !result.background && !refused_.empty()) {
+    std::vector<std::string> actions = call.Actions(result.output);
+    const std::string word = call.shell ? TellingWord(actions, call.subject) : "";
+    if (!actions.empty()) refused_.push_back({result.id, result.time, std::move(actions), word});
+  } else if (!result.failed && !result.background && absl::c_any_of(refused_, may_repeat)) {
     const std::vector<std::string> done = call.Actions("");
     std::erase_if(refused_, [&](const RefusedCall& refused) {
       // A call that ran beside it is no second try.
-      const bool mended = !refused.actions.empty() && call.start >= refused.end &&
+      const bool mended = call.start >= refused.end &&
                           absl::c_all_of(refused.actions, [&](const std::string& action) { return Has(done, action); });
       if (mended) result.mends.push_back(refused.id);
       return mended;

@@ -18,6 +18,8 @@ class TranscriptReducer {
   // `agent` is whose it is taken to be, unless its first record shows another.
   explicit TranscriptReducer(const Lexicon& lexicon, string_view agent = "", std::string source = "")
       : lexicon_(lexicon), agent_(&AgentNamed(agent)), source_(std::move(source)) {}
+  TranscriptReducer(const TranscriptReducer&) = delete;
+  TranscriptReducer& operator=(const TranscriptReducer&) = delete;
 
   // Takes one record: a line of JSONL, a row of a database, or a transcript that is one document.
   SessionEvents Reduce(JsonValue record);
@@ -42,6 +44,7 @@ class TranscriptReducer {
     std::string id;
     absl::Time end;
     std::vector<std::string> actions;
+    std::string word;  // of those, which any call that repeats them has too
   };
 
   struct OpenCall {
@@ -62,6 +65,7 @@ class TranscriptReducer {
     bool hides_status = false;
   };
 
+  void ChooseDialect(JsonValue record);
   void KeepCall(Turn& call);
   void KeepResult(Turn& result);
   void KeepRefusals(const OpenCall& call, string_view output, Turn& result);
