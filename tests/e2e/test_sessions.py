@@ -1,9 +1,11 @@
 """Whose error it is, and which errors are one fault."""
 
+import contextlib
 import json
+import sqlite3
 
 import transcripts
-from support import Case
+from support import Case, members
 from transcripts import HOME, PROJECT, Step, stamp
 
 WINDOW = ("--since", "2026-07-21T00:00:00Z", "--until", "2026-07-22T00:00:00Z")
@@ -26,6 +28,34 @@ class SessionTest(Case):
         self.assertEqual(
             self.report(step, edit=lambda text: text.replace("\n", ""))["verdict"], self.report(step)["verdict"]
         )
+
+    def test_a_databases_sessions_are_read_apart_and_in_order_of_time(self):
+        transcripts.opencode(
+            self.tmp / "disk" / HOME[1:], [ran(name) for name in ("cat", "ls", "id", "du", "wc", "df")]
+        )
+        with contextlib.closing(sqlite3.connect(next(self.tmp.rglob("opencode.db")))) as database:
+            database.executescript(
+                """UPDATE part SET rowid = -rowid;
+                   UPDATE part SET session_id = 's"2' WHERE id GLOB 'p[135].*';
+                   INSERT INTO session SELECT 's"2', NULL, title, version, directory, time_created, time_updated
+                     FROM session"""
+            )
+        bundle = members(self.collect(self.tmp / "disk", "--since", stamp(1), "--until", stamp(9)))
+        turns = [map(json.loads, text.splitlines()) for name, text in bundle.items() if name.endswith("turns.jsonl")]
+        times = [[turn["time"][17:19] for turn in each if turn["type"] == "call"] for each in turns]
+        self.assertCountEqual(times, [["20", "40"], ["10", "30", "50"]])
+
+    def test_the_windows_first_turn_has_the_folder_that_was_stated_last(self):
+        path = transcripts.claude(
+            self.tmp / "disk" / HOME[1:], [ran("ls"), ran("ls"), ran("cat a", "cat: a: Permission denied", 1)]
+        )
+        moved = [
+            line if stamp(0) in line else line.replace(PROJECT, "/srv/moved")
+            for line in path.read_text().splitlines(True)
+        ]
+        path.write_text("".join(moved))
+        events = self.events(self.collect(self.tmp / "disk", "--since", stamp(2), "--until", stamp(9)))
+        self.assertEqual([event["path"] for event in events if event["kind"] == "failure"], ["/srv/moved/a"])
 
     def test_codex_may_repeat_the_command_before_its_heading(self):
         def add_heading(text):

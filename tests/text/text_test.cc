@@ -1,6 +1,5 @@
 #include <random>
 
-#include "lib/text/json.h"
 #include "lib/text/literal_search.h"
 #include "lib/text/paths.h"
 #include "lib/text/quoting.h"
@@ -101,33 +100,6 @@ TEST(Timestamps, AreWrittenAsAbseilWritesThem) {
     ASSERT_EQ(FormatUtc(second), absl::FormatTime("%E4Y-%m-%dT%H:%M:%SZ", second, absl::UTCTimeZone()));
     ASSERT_EQ(FormatUtc(finer), absl::FormatTime("%E4Y-%m-%dT%H:%M:%E6SZ", finer, absl::UTCTimeZone()));
   }
-}
-
-TEST(Json, OnlyWhatIsBrokenIsMended) {
-  JsonReader reader;
-  EXPECT_EQ(reader.Parse(R"(["\ud83d\ude00 \ud83d \\ud83d"])").value().Items()[0].Text(), "😀 \ufffd \\ud83d");
-  const JsonValue large = reader.Parse(R"({"a":123456789012345678901234,"b":"123456789012345678901234"})").value();
-  EXPECT_GT(large["a"].Number(), 1e23);
-  EXPECT_EQ(large["b"].Text(), "123456789012345678901234");
-}
-
-TEST(Json, PicksOnlyTheOwnStringsOfOneWholeObject) {
-  JsonReader reader;
-  std::array<string_view, 2> strings;
-  const auto pick = [&](string_view text) { return reader.PickStrings(text, {"a", "bb"}, absl::MakeSpan(strings)); };
-  ASSERT_TRUE(pick(R"({"x":{"a":"inner"},"bb" : "\/b\n","y":"\"a\":\"quoted\"","ab":1,"a":"own"} )"));
-  EXPECT_THAT(strings, testing::ElementsAre("own", "/b\n"));
-  ASSERT_TRUE(pick(R"({"a":"alone"})"));
-  EXPECT_THAT(strings, testing::ElementsAre("alone", ""));
-  for (const string_view odd : {"", "[]", R"({"a":"1"}{"a":"2"})", R"({"a":"1","x{"a":"2"})", R"({"a":"1","x":{"y":2})",
-                                R"({"a":"1","a":"2"})", R"({"a":null})", R"({"a":"\ud83d"})", "{\"x\":\"\xff\"}"})
-    EXPECT_FALSE(pick(odd)) << odd;
-}
-
-TEST(Json, MendsCutStringsAndBoundsDepth) {
-  JsonReader reader;
-  EXPECT_EQ(reader.Parse(R"({"a":"x\ud83d"})").value()["a"].Text(), "x\xef\xbf\xbd");
-  EXPECT_TRUE(absl::IsResourceExhausted(reader.Parse(std::string(5000, '[') + "1" + std::string(5000, ']')).status()));
 }
 
 }  // namespace

@@ -54,6 +54,7 @@ Session& TurnReader::SessionAt(int64_t line, EvidenceBuilder& builder) {
   if (id_.empty()) id_ = file_.session.empty() ? std::string(Stem(file_.source)) : file_.session;
   Session& session = builder.SessionNamed(file_.account, id_);
   if (key_.empty()) key_ = session.Key();
+  if (session.cwd.empty()) session.cwd = cwd_;  // as an earlier part stated it
   if (session.origin.source.empty()) session.origin = builder.At(file_.source, line);
   return session;
 }
