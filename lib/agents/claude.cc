@@ -321,7 +321,8 @@ Agent Describe() {
                ReadHook,
                NestedHookReply,
                {"settings.json"},
-               HookObstacle}};
+               HookObstacle,
+               PluginInSettings}};
   DescribeSettings(agent);
   return agent;
 }

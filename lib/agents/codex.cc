@@ -67,7 +67,8 @@ Agent Describe() {
                ReadHook,
                NestedHookReply,
                {"hooks.json", "config.toml"},
-               HookObstacle}};
+               HookObstacle,
+               PluginInSettings}};
   DescribeSettings(agent);
   return agent;
 }

@@ -217,7 +217,12 @@ Agent Describe() {
           .shell_tools = {"bash", "read_bash", "write_bash"},
           .reading_tools = {"view"},
           .writing_tools = {"create", "edit"},
-          .hook = {"copilot", "Merge this into ~/.copilot/settings.json.", HookConfig, ReadHook, HookReply}};
+          .hook = {.name = "copilot",
+                   .setup = "Merge this into ~/.copilot/settings.json.",
+                   .config = HookConfig,
+                   .read = ReadHook,
+                   .reply = HookReply,
+                   .plugin = PluginInSettings}};
 }
 
 }  // namespace sbdiag::copilot

@@ -131,6 +131,21 @@ bool ReadShellText(string_view text, Turn& turn) {
   return labelled || exit_code;
 }
 
+// Each extension has a folder. Its switches are patterns of folders, of which the last that matches counts.
+std::optional<bool> Extension(const Host& host, const Account& account) {
+  if (!host.Stat(JoinPath(account.path, "extensions/sbdiag")).ok()) return std::nullopt;
+  const std::string text =
+      host.Read(JoinPath(account.path, "extensions/extension-enablement.json"), 1 << 20).value_or("");
+  JsonReader json;
+  bool on = true;
+  for (string_view rule : json.Parse(text).value_or(JsonValue())["sbdiag"]["overrides"].Strings()) {
+    const bool off = absl::ConsumePrefix(&rule, "!");
+    // One that is on for a single project is still in use.
+    if (!off || (absl::ConsumeSuffix(&rule, "*") && IsUnder(account.path, rule))) on = !off;
+  }
+  return on;
+}
+
 void ReadShellResult(JsonValue display, Turn& turn) {
   if (ReadShellText(turn.output, turn) || turn.failed) return;
   // A long or hooked result is replaced in what the model is given, and stays whole in what the user was shown.
@@ -258,7 +273,12 @@ Agent Describe() {
       .shell_tools = {"run_shell_command"},
       .reading_tools = {"read_file"},
       .writing_tools = {"write_file", "replace"},
-      .hook = {"gemini", "Merge this into ~/.gemini/settings.json.", HookConfig, ReadHook, NestedHookReply}};
+      .hook = {.name = "gemini",
+               .setup = "Merge this into ~/.gemini/settings.json.",
+               .config = HookConfig,
+               .read = ReadHook,
+               .reply = NestedHookReply,
+               .plugin = Extension}};
   DescribeSettings(agent);
   return agent;
 }

@@ -1,6 +1,9 @@
 #include "lib/agents/hook_protocol.h"
 
+#include "lib/agents/agent.h"
 #include "lib/agents/dialect.h"
+#include "lib/agents/settings_layout.h"
+#include "lib/host/host.h"
 #include "lib/text/quoting.h"
 
 namespace sbdiag {
@@ -37,6 +40,17 @@ std::string NestedHookReply(JsonValue input, const HookAnswer& answer) {
   return absl::StrCat(R"({"systemMessage":)", QuoteJson(answer.for_user), R"(,"hookSpecificOutput":{"hookEventName":)",
                       QuoteJson(input["hook_event_name"].Text()), R"(,"additionalContext":)",
                       QuoteLines(answer.for_model), "}}\n");
+}
+
+std::optional<bool> PluginInSettings(const Host& host, const Account& account) {
+  const std::string file = OwnSettingsFile(account);
+  const Json settings =
+      ValuesOfSettings(host.Read(file, size_t{4} << 20).value_or(""), FormatOfSettings(file)).value_or(Json::object());
+  for (const char* key :
+       {"/enabledPlugins/sbdiag@sbdiag", "/plugins/sbdiag@sbdiag/enabled", "/plugins/sbdiag@sbdiag"}) {
+    if (const Json::json_pointer place(key); settings.contains(place)) return settings[place] != false;
+  }
+  return std::nullopt;
 }
 
 }  // namespace sbdiag

@@ -10,6 +10,8 @@
 
 namespace sbdiag {
 
+class Host;
+struct Account;
 struct SessionEvents;
 
 struct HookAnswer {
@@ -27,6 +29,8 @@ struct HookProtocol {
   std::vector<std::string> files = {"settings.json"};  // in which it may be set up, from the account's folder
   // Why the agent would not call it, given the text of the account's own settings. Empty if it would.
   std::string (*obstacle)(const std::string& settings) = nullptr;
+  // Whether sbdiag's plugin is switched on. Unset if the account does not have it.
+  std::optional<bool> (*plugin)(const Host& host, const Account& account) = nullptr;
 };
 
 // A JSON string that keeps its line breaks, which QuoteJson would spell out.
@@ -36,5 +40,7 @@ std::string HookCommandInJson(const std::vector<std::string>& command);
 // Claude Code's shapes, which Codex and Gemini have taken over.
 std::string NestedHookConfig(const std::vector<std::string>& command, const std::vector<std::string>& events);
 std::string NestedHookReply(JsonValue input, const HookAnswer& answer);
+// For agents whose own settings list their plugins, as `enabledPlugins` or as Codex's `plugins`.
+std::optional<bool> PluginInSettings(const Host& host, const Account& account);
 
 }  // namespace sbdiag

@@ -37,9 +37,20 @@ class PluginTest(ToldTrial):
     def copilot(self):
         return self.install(agents.copilot(), f"plugin marketplace add {COPY}", "plugin install sbdiag@sbdiag")
 
+    def gemini(self):
+        return self.install(agents.gemini(), f"extensions install {COPY}/packaging/plugin --consent")
+
+    def hook_state(self):
+        (hook,) = json.loads(self.user("sbdiag", "doctor", "--format", "json", check=False))["hooks"]
+        return hook
+
+    def assert_switch_is_seen(self, agent, command):
+        for verb, working in (("disable", False), ("enable", None)):
+            self.user(agent.command[0], *command.format(verb).split(), environment=agent.environment)
+            self.assertIs(self.hook_state()["working"], working, verb)
+
     def assert_works(self, agent):
-        before = json.loads(self.user("sbdiag", "doctor", "--format", "json", check=False))
-        self.assertEqual([hook["installed"] for hook in before["hooks"]], [True], before)
+        self.assertTrue(self.hook_state()["installed"])
         self.assert_told_of_a_root_cache(agent)
         self.assertTrue(any(words in self.model.requests[-1] for words in SKILL))
 
@@ -49,12 +60,24 @@ class PluginTest(ToldTrial):
     def test_codex_plugin(self):
         codex = trusting(agents.codex(features={"plugins": True, "apps": False}))
         self.assert_works(self.install(codex, f"plugin marketplace add {COPY}", "plugin add sbdiag@sbdiag"))
+        config = HOME / ".codex/config.toml"
+        config.write_text(config.read_text().replace('sbdiag"]\nenabled = true', 'sbdiag"]\nenabled = false'))
+        self.assertIs(self.hook_state()["working"], False)
 
     def test_copilot_plugin(self):
         self.assert_works(self.copilot())
 
     def test_gemini_extension(self):
-        self.assert_works(self.install(agents.gemini(), f"extensions install {COPY}/packaging/plugin --consent"))
+        self.assert_works(self.gemini())
+
+    def test_doctor_sees_claudes_switch(self):
+        self.assert_switch_is_seen(self.claude(), "plugin {} sbdiag@sbdiag")
+
+    def test_doctor_sees_copilots_switch(self):
+        self.assert_switch_is_seen(self.copilot(), "plugin {} sbdiag@sbdiag")
+
+    def test_doctor_sees_geminis_switch(self):
+        self.assert_switch_is_seen(self.gemini(), "extensions {} sbdiag")
 
     def test_a_missing_program_is_mentioned_once_and_forgotten_when_it_is_back(self):
         copilot = self.copilot()

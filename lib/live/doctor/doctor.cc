@@ -38,39 +38,46 @@ bool HadCause(const Evidence& evidence, const Account& account, absl::Time since
   });
 }
 
-// Nothing that a settings file names is run.
-HookState CheckHook(const Host& host, const Evidence& evidence, const Account& account, bool fired) {
+struct HookSetup {
+  std::string program;  // that it calls
+  absl::Time made;
+};
+
+std::optional<HookSetup> HookInSettings(const Host& host, const Account& account) {
   const Agent& agent = AgentNamed(account.agent);
   for (const std::string& name : agent.hook.files) {
     const std::string file = CleanPath(JoinPath(account.path, name));
-    const std::optional<std::string> program = HookProgram(host.Read(file, kLargestSettings).value_or(""), agent);
-    if (!program) continue;
-    const auto state = [&](std::optional<bool> working, string_view text) {
-      return HookState{account.name, true, working, std::string(text)};
-    };
-    if (IsAbsolute(*program) && (host.Inspect(host.Resolve(*program), true).mode.value_or(0) & 0111) == 0)
-      return state(false, absl::StrCat("it calls ", *program, ", which is missing or cannot be run"));
-    const std::string obstacle =
-        agent.hook.obstacle == nullptr
-            ? ""
-            : agent.hook.obstacle(host.Read(OwnSettingsFile(account), kLargestSettings).value_or(""));
-    if (!obstacle.empty() && !fired) return state(false, obstacle);
-    if (fired) return state(true, "it has seen refusals");
-    // The journal is pruned, so an older silence says nothing.
-    const absl::Time since = std::max(host.Stat(file).value_or(FileInfo()).modified, host.Now() - absl::Hours(24));
-    if (host.IsLive() && HadCause(evidence, account, since))
-      return state(false, "calls were refused, and it saw none of them");
-    return IsAbsolute(*program) ? state(true, "its program is in place")
-                                : state(std::nullopt, absl::StrCat("it needs ", *program, " on the agent's PATH"));
+    if (const std::optional<std::string> program = HookProgram(host.Read(file, kLargestSettings).value_or(""), agent))
+      return HookSetup{*program, host.Stat(file).value_or(FileInfo()).modified};
   }
-  // An agent's settings name a plugin, but Gemini has a folder for each.
-  const bool plugin =
-      absl::StrContains(host.Read(OwnSettingsFile(account), kLargestSettings).value_or(""), "sbdiag@sbdiag") ||
-      host.Stat(JoinPath(account.path, "extensions/sbdiag")).ok();
-  if (plugin && !fired)
-    return {account.name, true, std::nullopt, "as a plugin, which needs sbdiag on the agent's PATH"};
-  return {account.name, fired, fired,
-          fired ? "it has seen refusals" : absl::StrCat("see sbdiag hook ", agent.hook.name, " --print-config")};
+  return std::nullopt;
+}
+
+// Nothing that a settings file names is run.
+HookState CheckHook(const Host& host, const Evidence& evidence, const Account& account, bool fired) {
+  const HookProtocol& hook = AgentNamed(account.agent).hook;
+  const auto state = [&](std::optional<bool> working, string_view text) {
+    return HookState{account.name, true, working, std::string(text)};
+  };
+  const std::optional<HookSetup> setup = HookInSettings(host, account);
+  const std::optional<bool> plugin = hook.plugin == nullptr ? std::nullopt : hook.plugin(host, account);
+  if (!setup && plugin == false) return state(false, "its plugin is switched off");
+  if (setup && IsAbsolute(setup->program) &&
+      (host.Inspect(host.Resolve(setup->program), true).mode.value_or(0) & 0111) == 0)
+    return state(false, absl::StrCat("it calls ", setup->program, ", which is missing or cannot be run"));
+  if (fired) return state(true, "it has seen refusals");
+  if (!setup && !plugin)
+    return {account.name, false, false, absl::StrCat("see sbdiag hook ", hook.name, " --print-config")};
+  const std::string obstacle =
+      hook.obstacle == nullptr ? "" : hook.obstacle(host.Read(OwnSettingsFile(account), kLargestSettings).value_or(""));
+  if (!obstacle.empty()) return state(false, obstacle);
+  if (!setup) return state(std::nullopt, "as a plugin, which needs sbdiag on the agent's PATH");
+  // The journal is pruned, so an older silence says nothing.
+  if (host.IsLive() && HadCause(evidence, account, std::max(setup->made, host.Now() - absl::Hours(24))))
+    return state(false, "calls were refused, and it saw none of them");
+  return IsAbsolute(setup->program)
+             ? state(true, "its program is in place")
+             : state(std::nullopt, absl::StrCat("it needs ", setup->program, " on the agent's PATH"));
 }
 
 std::vector<std::string> AccountsInJournal(const Collection& collection) {
