@@ -50,12 +50,10 @@ void ExpectAsOneByOne(const std::vector<const char*>& time_formats, const Window
 TEST(Repeats, AFloodGivesTheFailuresThatItsLinesWouldOneByOne) { ExpectAsOneByOne({""}); }
 
 TEST(Repeats, SoDoesOneWithATimeOnEachLine) {
-  const std::vector<const char*> formats = {"%Y-%m-%dT%H:%M:%E3SZ ",
-                                            "[%Y/%m/%d %H:%M:%S] ",
-                                            "",
-                                            "%b %d %H:%M:%S mini a[7]: ",
-                                            "%Y-%m-%dT%H:%M:%S+09:00 mini backup[41]: ",
-                                            "%Y-%m-%d %H:%M:%S [ERROR] "};
+  const std::vector<const char*> formats = {
+      "%Y-%m-%dT%H:%M:%E3SZ ",      "[%Y/%m/%d %H:%M:%S] ",   "",
+      "%b %d %H:%M:%S mini a[7]: ", "%b  5 %H:%M:%E6S mini ", "%Y-%m-%dT%H:%M:%S+09:00 mini backup[41]: ",
+      "%Y-%m-%d %H:%M:%S [ERROR] "};
   ExpectAsOneByOne(formats);
   ExpectAsOneByOne(formats, {absl::FromUnixSeconds(1'784'600'100), absl::FromUnixSeconds(1'784'600'600)});
 }

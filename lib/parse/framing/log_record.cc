@@ -3,7 +3,6 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "lib/text/paths.h"
 #include "lib/text/pattern.h"
@@ -76,23 +75,30 @@ void SplitAfterStamp(string_view rest, LogRecord& record) {
 
 }  // namespace
 
+std::optional<Stamp> LeadingStamp(string_view line, absl::TimeZone zone) {
+  if (std::optional<Stamp> stamp = ParseStamp(line, zone)) return stamp;
+  // "Jul  5 09:03:00 "
+  if (line.size() <= 16 || line[3] != ' ' || (line[9] != ':' && line[8] != ':')) return std::nullopt;
+  const size_t month = string_view("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ").find(line.substr(0, 4));
+  const size_t clock = line[9] == ':' ? 7 : 6;
+  const size_t end = line.find(' ', clock);
+  const std::optional<int64_t> day = ToInteger(Trim(line.substr(4, clock - 4)));
+  if (month == kNowhere || end == kNowhere || !day) return std::nullopt;
+  const std::string dated = absl::StrCat("2000-", absl::Dec((month / 4) + 1, absl::kZeroPad2), "-",
+                                         absl::Dec(*day, absl::kZeroPad2), line.substr(clock - 1, end - clock + 1));
+  std::optional<Stamp> stamp = ParseStamp(dated, zone);
+  if (!stamp || stamp->size != dated.size()) return std::nullopt;
+  std::tie(stamp->unstated, stamp->size) = std::pair(Stamp::Unstated::kYear, end);
+  return stamp;
+}
+
 LogRecord SplitLogLine(string_view line, absl::TimeZone zone) {
+  static const Pattern kConsole(R"(^[^\t]{0,24}\t(\d\d:\d\d:\d\d[.,]\d+ ?[+-]\d{4})\t+([^\t]+)\t(.*)$)");
   LogRecord record;
   record.message = line;
-  record.stamp = ParseStamp(line, zone);
+  record.stamp = LeadingStamp(line, zone);
   if (record.stamp) {
     SplitAfterStamp(line.substr(record.stamp->size), record);
-    return record;
-  }
-  static const Pattern kSyslog(R"(^([A-Z][a-z]{2}) +(\d{1,2}) (\d\d:\d\d:\d\d(?:\.\d+)?) )");
-  static const Pattern kConsole(R"(^[^\t]{0,24}\t(\d\d:\d\d:\d\d[.,]\d+ ?[+-]\d{4})\t+([^\t]+)\t(.*)$)");
-  if (const Match syslog =
-          line.size() > 16 && line[3] == ' ' && (line[9] == ':' || line[8] == ':') ? kSyslog.Find(line) : Match()) {
-    SplitAfterStamp(line.substr(syslog[0].size()), record);
-    const size_t month = string_view("JanFebMarAprMayJunJulAugSepOctNovDec").find(syslog[1]);
-    record.stamp = ParseStamp(
-        absl::StrFormat("2000-%02d-%02d %s", (month / 3) + 1, ToInteger(syslog[2]).value_or(0), syslog[3]), zone);
-    if (record.stamp) record.stamp->unstated = Stamp::Unstated::kYear;
   } else if (const Match console = absl::StrContains(line, '\t') ? kConsole.Find(line) : Match()) {
     record.process = console[2];
     record.message = console[3];

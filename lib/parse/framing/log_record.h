@@ -26,6 +26,9 @@ struct LogRecord {
   }
 };
 
+// The time that a line starts with, whether it is dated in full or as syslog does, without a year.
+std::optional<Stamp> LeadingStamp(string_view line, absl::TimeZone zone);
+
 // Takes the prefix of `log show`'s default, compact or syslog style, of Console, or of syslog off a
 // line. With no such prefix the message is the whole line.
 LogRecord SplitLogLine(string_view line, absl::TimeZone zone);

@@ -34,7 +34,7 @@ bool IsPlainPath(string_view path) {
 void Repeats::Learn(string_view line, const LogRecord& record, const Failure& failure, int64_t step) {
   constexpr size_t kMostShapes = 16;
   const bool stamped = record.stamp.has_value();
-  if (stamped && (record.stamp->size == 0 || record.stamp->unstated != Stamp::Unstated::kNothing)) return;
+  if (stamped && (record.stamp->size == 0 || record.stamp->unstated == Stamp::Unstated::kDate)) return;
   if (stamped) line.remove_prefix(std::min(record.stamp->size, line.size()));
   if (!absl::EndsWith(line, failure.text)) return;
   const size_t lead = line.size() - failure.text.size();
@@ -57,7 +57,7 @@ void Repeats::Learn(string_view line, const LogRecord& record, const Failure& fa
 
 std::optional<Repeats::Fit> Repeats::Find(string_view line, const Lexicon& lexicon, absl::TimeZone zone) const {
   if (shapes_.empty()) return std::nullopt;
-  const std::optional<Stamp> stamp = ParseStamp(line, zone);
+  const std::optional<Stamp> stamp = LeadingStamp(line, zone);
   const size_t start = stamp ? stamp->size : 0;
   line.remove_prefix(start);
   for (size_t n = 0; n < shapes_.size(); ++n) {
