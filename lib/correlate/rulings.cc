@@ -67,19 +67,20 @@ Ruling Ask(const Policy& policy, const Failure& failure, const std::string& path
 }
 
 // The program that reaches out has errors of its own too: those of its connection, and of its files in the home.
-bool HappenedElsewhere(const Failure& failure) {
+bool HappenedElsewhere(const Session& session, Os os, const Failure& failure) {
+  const std::string& guest = AgentNamed(session.agent).guest_folder;
+  if (!failure.by_agent.empty()) return false;
+  if (os == Os::kMacos && IsUnder(session.cwd, guest)) return true;
   const string_view home = HomeOf(failure.cwd);
-  return IsFileAccess(failure.access) && failure.by_agent.empty() && !failure.path.empty() &&
-         !absl::EndsWith(failure.path, ".sock") && !IsUnder(failure.path, "~") &&
+  return IsFileAccess(failure.access) && !failure.path.empty() && !absl::EndsWith(failure.path, ".sock") &&
+         !IsUnder(failure.path, "~") &&
          (home.empty() ? !IsUnder(failure.path, failure.cwd) : !IsUnder(failure.path, home)) &&
          ShellCommand(failure.command).RunsElsewhere();
 }
 
 void RuleOn(const Session& session, Os os, const PathIndex& paths, const Presence& present, Failure& failure) {
   const Policy* policy = session.PolicyAt(failure.time);
-  const std::string& guest = AgentNamed(session.agent).guest_folder;
-  failure.elsewhere = HappenedElsewhere(failure) ||
-                      (os == Os::kMacos && !guest.empty() && IsUnder(session.cwd, guest) && failure.by_agent.empty());
+  failure.elsewhere = HappenedElsewhere(session, os, failure);
   for (std::string* path : {&failure.path, &failure.cwd}) {
     if (const string_view home = HomeOf(session.cwd); IsUnder(*path, "~") && IsAbsolute(home))
       path->replace(0, 1, std::string(home));
@@ -117,8 +118,7 @@ std::string WhyUnknown(const Ruling& ruling) {
 }
 
 // What the policy refuses becomes a failure, though nothing has been tried.
-void Answer(const Session& session, Os os, const PathIndex& paths, const Presence& present, Probe& probe,
-            Evidence& evidence) {
+void Answer(const Session& session, const PathIndex& paths, const Presence& present, Probe& probe, Evidence& evidence) {
   Failure failure{
       .call = probe.operation, .access = probe.access, .origin = probe.origin, .cwd = session.cwd, .foreseen = true};
   if (const size_t colon = probe.path.rfind(':'); IsAbsolute(probe.path)) {
@@ -127,7 +127,7 @@ void Answer(const Session& session, Os os, const PathIndex& paths, const Presenc
     failure.remote = probe.path.substr(0, colon);
     failure.port = ToInteger(probe.path.substr(colon + 1));
   }
-  RuleOn(session, os, paths, present, failure);
+  RuleOn(session, evidence.machine.os, paths, present, failure);
   const Ruling& ruling = failure.ruling;
   const PathState* program = probe.access == Access::kExec ? paths.Find(paths.Resolve(probe.path)) : nullptr;
   if (program != nullptr && program->mode && ruling.answer == PolicyAnswer::kUnknown && !ruling.doubted_by) {
@@ -167,8 +167,7 @@ void AskPolicies(Evidence& evidence) {
   }
   for (const Session& session : evidence.sessions) {
     for (Probe& probe : evidence.probes) {
-      if (session.launched && probe.layer == Probe::kOfPolicy)
-        Answer(session, evidence.machine.os, paths, present, probe, evidence);
+      if (session.launched && probe.layer == Probe::kOfPolicy) Answer(session, paths, present, probe, evidence);
     }
   }
 }
