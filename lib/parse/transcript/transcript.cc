@@ -103,8 +103,9 @@ void TranscriptReducer::Keep(SessionEvents& events) {
 }
 
 void TranscriptReducer::KeepCall(Turn& call) {
-  if (call.tool.size() > 80) call.tool = Shorten(call.tool, 80);
   call.shell = Has(agent_->shell_tools, call.tool);
+  // The tool of an MCP server bears whatever name its user gave that server.
+  if (!call.shell && !call.tool.empty() && AccessOfTool(call.tool) == Access::kUnknown) call.tool = "other";
   if (open_calls_.size() >= kOpenCalls.most)
     cuts_.Count(kOpenCalls, source_, static_cast<int64_t>(std::exchange(open_calls_, {}).size()));
   OpenCall& open = open_calls_[call.id];
