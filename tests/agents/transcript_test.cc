@@ -70,6 +70,16 @@ TEST(Transcript, OnlyShellAndFileToolsKeepTheirNames) {
   }
 }
 
+TEST(Transcript, ACallThatRanSandboxedShowsASandboxToTheCollectorsToo) {
+  const ReadOptions options{.context = false};
+  EvidenceBuilder builder(TranscriptLexicon(), options);
+  ReadTurns({},
+            {{.type = TurnType::kCall, .id = "a", .command = "ls", .shell = true},
+             {.type = TurnType::kResult, .id = "a", .sandboxed = true}},
+            {"s.jsonl"}, builder);
+  EXPECT_TRUE(builder.Finish().sessions.at(0).policies.at(0).sandboxed);
+}
+
 TEST(Transcript, ALaterPartKnowsTheFolderThatAnEarlierOneStated) {
   TranscriptReducer reducer(TranscriptLexicon(), "claude-code");
   TurnReader turns({"s.jsonl"});

@@ -22,7 +22,7 @@ struct ReadOptions {
   // Sees every denial as it was logged, before repeats are merged.
   std::function<void(const Denial&)> on_denial;
   std::function<void(size_t bytes)> on_progress;
-  // Without this there are no marks, and transcripts give no commands and no beats. Only the analysis needs those.
+  // Without this there are no marks, and transcripts give no beats. Only the analysis needs those.
   bool context = true;
   int threads = 0;  // 0: one for each core
   size_t chunk_bytes = size_t{512} << 10;

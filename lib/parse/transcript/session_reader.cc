@@ -91,9 +91,7 @@ void TurnReader::StartCall(const Turn& turn, int64_t line) {
   if (calls_.size() >= kUnansweredCalls.most)
     cuts().Count(kUnansweredCalls, file_.source, static_cast<int64_t>(std::exchange(calls_, {}).size()));
   OpenCall& call = calls_[turn.id] = {turn.tool, turn.command, turn.shell, turn.background, turn.sandboxed};
-  if (!builder_->options().context || !turn.shell || turn.command.empty() ||
-      !cuts().Admit(commands.size(), kCommands, file_.source))
-    return;
+  if (!turn.shell || turn.command.empty() || !cuts().Admit(commands.size(), kCommands, file_.source)) return;
   call.listed = commands.size();
   commands.push_back({.text = turn.command,
                       .session = key_,
