@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <list>
 
-#include "absl/types/span.h"
 #include "lib/collect/collector.h"
 #include "lib/collect/log_window.h"
 #include "lib/facts/version.h"
@@ -168,21 +167,19 @@ void RunRound(int round, const std::shared_ptr<const Plan>& plan, std::vector<Co
   }
 }
 
-void ReadInto(EvidenceBuilder& builder, absl::Span<const CollectedSource> sources) {
+Evidence ReadWith(const ReadOptions& options, const Lexicon& lexicon, const std::vector<CollectedSource>& sources) {
+  EvidenceBuilder builder(lexicon, options);
   for (const CollectedSource& source : sources) {
     if (source.entry.kind != SourceKind::kSystemLog)
       ReadCollected(source, builder).IgnoreError();  // the analysis reports it
   }
+  return builder.Finish();
 }
 
 }  // namespace
 
 Evidence ReadSources(const std::vector<CollectedSource>& sources, const Vocabulary& vocabulary, absl::TimeZone zone) {
-  const Lexicon lexicon(vocabulary);
-  const ReadOptions options{.zone = zone};
-  EvidenceBuilder builder(lexicon, options);
-  ReadInto(builder, sources);
-  return builder.Finish();
+  return ReadWith({.zone = zone}, Lexicon(vocabulary), sources);
 }
 
 absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, const Vocabulary& vocabulary,
@@ -202,11 +199,8 @@ absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, cons
 
   RunRound(1, std::make_shared<Plan>(plan), sources);
   const ReadOptions options{.zone = plan.zone, .context = false};
-  EvidenceBuilder builder(*plan.lexicon, options);
-  ReadInto(builder, sources);
-  const size_t read = sources.size();
   auto second = std::make_shared<Plan>(plan);
-  second->so_far = EvidenceBuilder(builder).Finish();
+  second->so_far = ReadWith(options, *plan.lexicon, sources);
   second->so_far.failures.insert(second->so_far.failures.end(), request.failures.begin(), request.failures.end());
   RunRound(2, std::exchange(second, nullptr), sources);
 
@@ -219,10 +213,9 @@ absl::StatusOr<Collection> Collect(const std::shared_ptr<const Host>& host, cons
   if (zone.ok() || host->IsLive()) collection.manifest.utc_offset_s = plan.zone.At(*plan.window.until).offset;
   for (CollectedSource& source : sources) source.entry.advice = AdviceFor(source.entry, plan);
   collection.sources = std::move(sources);
-  if (request.hide_names && !request.keep_text) {
-    ReadInto(builder, absl::MakeConstSpan(collection.sources).subspan(read));
-    HideUnrelatedNames(builder.Finish(), collection);
-  }
+  // To read the first round again costs less than to keep a copy of its evidence through the second.
+  if (request.hide_names && !request.keep_text)
+    HideUnrelatedNames(ReadWith(options, *plan.lexicon, collection.sources), collection);
   return collection;
 }
 
