@@ -31,7 +31,7 @@ class UnrelatedNames {
   std::set<std::string> troubled_;
   std::set<std::string> kept_;  // names, in lower case
   std::map<std::string, size_t> aliases_;
-  NamedValues commands_;  // each as it has been hidden
+  std::map<std::string, std::string> commands_;  // each as it has been hidden
 };
 
 }  // namespace sbdiag
